@@ -1,0 +1,1 @@
+"""Phase classifiers and their training."""

@@ -1,0 +1,47 @@
+"""Training on samples: the threshold at which the cross entropy is least.
+
+With A(m) and B(m) the density of abs(m), summed over the ordered and the disordered training temperatures,
+the derivative of a step's cross entropy with respect to its threshold is proportional to A - B.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from critscale.arrays import Floats
+
+BINS = 41
+NEAR = 3
+"""Bins on each side of the root that place it."""
+
+
+@dataclass(frozen=True)
+class Density:
+    """Observables that measure the density of abs(m) between two limits, smoothed over its discrete values."""
+
+    lowest: float
+    highest: float
+    sites: int
+
+    @property
+    def centres(self) -> Floats:
+        return np.linspace(self.lowest, self.highest, BINS)
+
+    def __call__(self, abs_m: Floats) -> Floats:
+        width = max(0.7 * (self.highest - self.lowest) / (BINS - 1), 1.2 / self.sites)
+        distance = (abs_m[..., None] / width).astype(np.float32) - (self.centres / width).astype(np.float32)
+        return np.exp(-0.5 * np.minimum(distance**2, 100))
+
+
+def balance_point(centres: Floats, ordered: Floats, disordered: Floats) -> Floats | None:
+    """Where A = B, for each replicate of A and B, which are (1 + replicates, bins). None if nowhere."""
+    best = int(np.argmin(np.cumsum(ordered[0] - disordered[0])))  # the share of labels that a step gets wrong
+    if not 0 < best < len(centres) - 2:
+        return None
+    near = np.s_[max(0, best - NEAR + 1) : best + NEAR + 1]
+    balance = (ordered - disordered)[:, near] / (ordered + disordered)[:, near]
+    c, b, a = np.polynomial.polynomial.polyfit(centres[near] - centres[best], balance.T, 2)
+    if b[0] <= 0 or b[0] ** 2 <= 4 * a[0] * c[0]:
+        return None
+    root = -2 * c[0] / (b[0] + np.sqrt(b[0] ** 2 - 4 * a[0] * c[0]))
+    return centres[best] + root - (c + b * root + a * root**2) / (b[0] + 2 * a[0] * root)

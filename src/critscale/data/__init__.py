@@ -1,0 +1,1 @@
+"""Samples, the run store and readers for users' files."""

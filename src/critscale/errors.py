@@ -1,0 +1,5 @@
+"""The exception that every refusal raises."""
+
+
+class CritscaleError(Exception):
+    """Bad input or an unusable environment. The message gives the cause and the remedy."""

@@ -1,0 +1,1 @@
+"""Spin models and their universality classes."""

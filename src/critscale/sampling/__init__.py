@@ -1,0 +1,1 @@
+"""Random streams, update kernels and Markov chains."""

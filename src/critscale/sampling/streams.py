@@ -1,0 +1,93 @@
+"""Random numbers in bulk: interleaved xoshiro256++ generators, in loops that LLVM vectorises."""
+
+import numpy as np
+from numba import njit, uint64
+
+from critscale.arrays import Array, Floats
+
+LANES = 64
+DIGITS = 53
+"""Binary digits of a bond probability."""
+VECTOR_DIGITS = 12
+"""After this many, all 64 bits of a word are decided in 98% of the words."""
+
+
+def chain_generator(seed: int, size: int, chain: int) -> np.random.Generator:
+    """The stream of one chain, which depends on nothing but the chain's identity."""
+    return np.random.default_rng(np.random.SeedSequence(seed, spawn_key=(size, chain)))
+
+
+def new_lanes(rng: np.random.Generator) -> Array:
+    return rng.bit_generator.random_raw((4, LANES))
+
+
+def bond_probability(coupling: float | Floats, temperature: float) -> Floats:
+    """The Fortuin-Kasteleyn probability 1 - exp(-2J/T) that a satisfied bond is open."""
+    return -np.expm1(-2 * np.asarray(coupling) / temperature)
+
+
+def as_fraction(probability: Floats, digits: int) -> Array:
+    """The numerator over 2^digits, which stays below one."""
+    return np.minimum(np.rint(probability * 2.0**digits), 2.0**digits - 1).astype(np.uint64)
+
+
+@njit(inline="always")
+def rotate_left(word: int, places: int) -> int:
+    places = uint64(places)
+    return (word << (places & uint64(63))) | (word >> (-places & uint64(63)))
+
+
+@njit(inline="always")
+def _advance(a: int, b: int, c: int, d: int) -> tuple[int, int, int, int, int]:
+    """One xoshiro256++ step (Blackman and Vigna 2021): the output, then the new state."""
+    output = rotate_left(a + d, 23) + a
+    c, d = c ^ a, d ^ b
+    return output, a ^ d, b ^ c, c ^ (b << uint64(17)), rotate_left(d, 45)
+
+
+@njit(inline="always")
+def draw(lanes: Array, lane: int) -> int:
+    word, lanes[0, lane], lanes[1, lane], lanes[2, lane], lanes[3, lane] = _advance(
+        lanes[0, lane], lanes[1, lane], lanes[2, lane], lanes[3, lane]
+    )
+    return word
+
+
+@njit(inline="always")
+def draw_below(lanes: Array, bound: int) -> int:
+    return uint64((draw(lanes, 0) >> uint64(11)) * 2.0**-53 * bound)
+
+
+@njit(nogil=True, cache=True)
+def fill_uniform(lanes: Array, words: Array) -> None:
+    """Fill `words`, of shape (rows, LANES), with uniform 64-bit words."""
+    for row in range(len(words)):
+        for lane in range(LANES):
+            words[row, lane] = draw(lanes, lane)
+
+
+@njit(nogil=True, cache=True)
+def fill_biased(lanes: Array, planes: Array, words: Array, undecided: Array) -> None:
+    """Fill `words[row]` with LANES words whose bit i is set with the probability that `planes[row]` spells.
+
+    Bit i of `planes[row, k]` is that probability's k-th binary digit. Each bit stops at the first digit for
+    which a fair coin shows heads, and takes that digit as its value.
+    """
+    for row in range(len(words)):
+        digits, out = planes[row], words[row]
+        for lane in range(LANES):
+            a, b, c, d = lanes[0, lane], lanes[1, lane], lanes[2, lane], lanes[3, lane]
+            word, waiting = uint64(0), ~uint64(0)
+            for digit in range(VECTOR_DIGITS):
+                coins, a, b, c, d = _advance(a, b, c, d)
+                word |= waiting & coins & digits[digit]
+                waiting &= ~coins
+            lanes[0, lane], lanes[1, lane], lanes[2, lane], lanes[3, lane] = a, b, c, d
+            out[lane], undecided[lane] = word, waiting
+        for lane in range(LANES):
+            waiting, digit = undecided[lane], VECTOR_DIGITS
+            while waiting and digit < DIGITS:
+                coins = draw(lanes, lane)
+                out[lane] |= waiting & coins & digits[digit]
+                waiting &= ~coins
+                digit += 1

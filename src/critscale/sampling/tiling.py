@@ -1,0 +1,128 @@
+"""The tables that cut any lattice into tiles of at most 64 spins, one bit each."""
+
+import itertools
+import math
+from collections import defaultdict
+from collections.abc import Iterable
+from dataclasses import dataclass
+from functools import lru_cache
+
+import numpy as np
+
+from critscale.arrays import Array, Floats
+from critscale.systems.lattice import Lattice
+
+BITS = 64
+MOST_HOPS_PER_SPIN = 0.35
+"""With more hops for each spin in a tile, the kernel for graphs is faster."""
+
+Hop = tuple[np.uint64, np.uint64, np.uint64]
+"""Bonds that one rotation of a word crosses together: the rotation, their source bits, and the number of
+the random word that decides them."""
+
+Bundle = tuple[tuple[int, ...], int, dict[int, float]]
+"""A hop under construction: the target tile's offset, the rotation, and the coupling at each source bit."""
+
+
+@dataclass(frozen=True)
+class Tiling:
+    inner: tuple[Hop, ...]
+    """Bonds inside a tile, each in one direction."""
+    outer: tuple[Hop, ...]
+    """Bonds that leave a tile, in both directions."""
+    neighbours: Array
+    """(tiles, outer hops): the tile that each outer hop reaches."""
+    couplings: Floats
+    """(random words, 64): J of the bond that each random bit decides."""
+    terms: Array
+    """(terms, 3): column of `neighbours` or -1, rotation and source bits. Each bond is in one term."""
+    term_couplings: Floats
+    sites: Array
+    """(tiles, spins in a tile): the site at each bit."""
+
+
+@lru_cache(maxsize=16)
+def tile(lattice: Lattice, size: int) -> Tiling | None:
+    """The tiling, or None where no useful tile divides this side."""
+    shape = _best_shape(lattice, size)
+    if shape is None:
+        return None
+    inner, outer = _bundles(lattice, shape)
+    if not inner or len(inner) + len(outer) > MOST_HOPS_PER_SPIN * math.prod(shape) * lattice.cell_sites:
+        return None
+    hops, couplings = _share_words(inner + outer)
+    grid = tuple(size // side for side in shape)
+    axes = tuple(range(lattice.dimension))
+    tiles = np.arange(math.prod(grid), dtype=np.uint32).reshape(grid)
+    neighbours = np.stack(
+        [np.roll(tiles, np.negative(offset), axes).ravel() for offset, _, _ in outer], axis=1
+    )
+    forward = [(-1, bundle) for bundle in inner] + [(n, b) for n, b in enumerate(outer) if _is_forward(b[0])]
+    terms = [
+        ((column, rotation, _mask(bit for bit in bonds if bonds[bit] == coupling)), coupling)
+        for column, (_, rotation, bonds) in forward
+        for coupling in sorted(set(bonds.values()))
+    ]
+    split = (*itertools.chain(*zip(grid, shape, strict=True)), lattice.cell_sites)
+    order = (*range(0, 2 * len(axes), 2), *range(1, 2 * len(axes), 2), 2 * len(axes))
+    sites = np.arange(lattice.sites(size), dtype=np.uint32).reshape(split).transpose(order)
+    return Tiling(
+        inner=tuple(hops[: len(inner)]),
+        outer=tuple(hops[len(inner) :]),
+        neighbours=neighbours,
+        couplings=couplings,
+        terms=np.array([[value % 2**BITS for value in term] for term, _ in terms], np.uint64).view(np.int64),
+        term_couplings=np.array([coupling for _, coupling in terms]),
+        sites=sites.reshape(tiles.size, -1),
+    )
+
+
+def _best_shape(lattice: Lattice, size: int) -> tuple[int, ...] | None:
+    """The sides, in cells, that keep the largest share of the bonds inside a tile."""
+    cells = BITS // lattice.cell_sites
+    sides = [side for side in range(1, cells + 1) if size % side == 0]
+    shapes = [
+        shape for shape in itertools.product(sides, repeat=lattice.dimension) if math.prod(shape) <= cells
+    ]
+
+    def kept(shape: tuple[int, ...]) -> float:
+        return sum(
+            math.prod(max(0, 1 - abs(step) / side) for step, side in zip(bond.offset, shape, strict=True))
+            for bond in lattice.bonds
+        )
+
+    return max(shapes, key=lambda shape: round(kept(shape), 9), default=None)
+
+
+def _bundles(lattice: Lattice, shape: tuple[int, ...]) -> tuple[list[Bundle], list[Bundle]]:
+    bit = {cell: n * lattice.cell_sites for n, cell in enumerate(itertools.product(*map(range, shape)))}
+    groups: dict[tuple[tuple[int, ...], int], dict[int, float]] = defaultdict(dict)
+    for cell, bond in itertools.product(bit, lattice.directed_bonds()):
+        moved = [divmod(x + step, side) for x, step, side in zip(cell, bond.offset, shape, strict=True)]
+        offset, end = zip(*moved, strict=True)
+        source, target = bit[cell] + bond.source, bit[end] + bond.target
+        if any(offset) or source < target:
+            groups[offset, (target - source) % BITS][source] = bond.coupling
+    bundles = [(offset, rotation, bonds) for (offset, rotation), bonds in sorted(groups.items())]
+    return [b for b in bundles if not any(b[0])], [b for b in bundles if any(b[0])]
+
+
+def _share_words(bundles: list[Bundle]) -> tuple[list[Hop], Floats]:
+    """Give each bundle the first random word in which its bits are still free."""
+    words: list[dict[int, float]] = []
+    hops = []
+    for _, rotation, bonds in bundles:
+        word = next((n for n, used in enumerate(words) if used.keys().isdisjoint(bonds)), len(words))
+        if word == len(words):
+            words.append({})
+        words[word] |= bonds
+        hops.append((np.uint64(rotation), np.uint64(_mask(bonds)), np.uint64(word)))
+    return hops, np.array([[word.get(bit, 0.0) for bit in range(BITS)] for word in words])
+
+
+def _is_forward(offset: tuple[int, ...]) -> bool:
+    return offset > (0,) * len(offset)
+
+
+def _mask(bits: Iterable[int]) -> int:
+    return sum(1 << bit for bit in bits)

@@ -1,0 +1,1 @@
+"""Finite-size scaling: from curves to Tc and the exponents."""

@@ -1,0 +1,69 @@
+"""What one size can tell: the peak of the susceptibility N (<m^2> - <|m|>^2) / T, and its width."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from critscale.arrays import Floats
+from critscale.scaling.curves import Curve, variance_of_abs_m
+from critscale.stats.estimate import Estimate
+
+POINTS = 41
+CREST = 0.75
+"""The peak is placed by the part of the curve above this share of its maximum."""
+
+
+@dataclass(frozen=True)
+class Crossover:
+    temperature: Estimate
+    width: Estimate
+    """The full width at half the maximum."""
+
+
+def susceptibility(curve: Curve, temperatures: Floats) -> Floats:
+    return curve.sites * curve.read(temperatures).value(variance_of_abs_m) / temperatures[:, None]
+
+
+def half_maximum_range(curve: Curve) -> tuple[float | None, float | None]:
+    """The covered temperatures nearest to the peak that lie below half of it, on each side."""
+    grid = curve.grid()
+    if not len(grid):
+        return None, None
+    values = susceptibility(curve, grid)[:, 0]
+    peak, low = grid[np.argmax(values)], grid[values < 0.45 * values.max()]
+    return max(low[low < peak], default=None), min(low[low > peak], default=None)
+
+
+def fit_crossover(curve: Curve) -> Crossover | None:
+    """None unless the curve covers the peak down to half its height on both sides."""
+    low, high = half_maximum_range(curve)
+    if low is None or high is None:
+        return None
+    grid = np.linspace(low, high, 4 * POINTS)
+    grid = grid[curve.covers(grid)]
+    values = susceptibility(curve, grid)
+    crest = np.flatnonzero(values[:, 0] > CREST * values[:, 0].max())
+    if len(crest) < 10 or np.diff(grid).max() > (high - low) / 4:
+        return None
+    peaks = [_peak(grid[crest], values[crest], degree) for degree in (4, 5, 6)]
+    temperature, height = peaks[1]
+    edges = []
+    for side in (np.s_[: crest[0] + 1], np.s_[crest[-1] :]):
+        nearest = np.argsort(np.abs(values[side, 0] - height[0] / 2))[: POINTS // 3]
+        c, b, _ = np.polynomial.polynomial.polyfit(
+            values[side, 0][nearest] - height[0] / 2, grid[side][nearest], 2
+        )
+        noise = (values[side][nearest] - values[side][nearest, :1]).mean(axis=0)
+        edges.append(c + b * ((height - height[0]) / 2 - noise))
+    choice = float(np.std([peak[0][0] for peak in peaks]))
+    return Crossover(
+        Estimate(float(temperature[0]), float(np.std(temperature[1:])), choice),
+        Estimate.from_replicates(edges[1] - edges[0]),
+    )
+
+
+def _peak(grid: Floats, values: Floats, degree: int) -> tuple[Floats, Floats]:
+    """The place and the height of a polynomial's maximum, for each replicate."""
+    x, fine = np.interp(grid, grid[[0, -1]], [-1, 1]), np.linspace(-1, 1, 4001)
+    smooth = np.polynomial.polynomial.polyval(fine, np.polynomial.polynomial.polyfit(x, values, degree))
+    return np.interp(fine[smooth.argmax(axis=1)], [-1, 1], grid[[0, -1]]), smooth.max(axis=1)

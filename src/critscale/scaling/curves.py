@@ -1,0 +1,162 @@
+"""Observables of one size as continuous functions of temperature, with replicates."""
+
+from abc import ABC, abstractmethod
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from numpy.polynomial import chebyshev
+
+from critscale.arrays import Array, Floats
+from critscale.stats.replicates import REPLICATES, replicate
+from critscale.stats.tally import NODES, Tally
+
+ABS_M, M2, M4, OUTPUT, OUTPUT_RESPONSE = range(5)
+"""The observables' columns. The last is the output's derivative with respect to ln(threshold)."""
+
+LEAST_OVERLAP = 0.1
+FEWEST_SURVIVORS = 10
+
+Quantity = Callable[[Array], Array]
+"""An analytic function of the means, which run along the last axis."""
+
+
+def binder(means: Array) -> Array:
+    return 1 - means[..., M4] / (3 * means[..., M2] ** 2)
+
+
+def mean_output(means: Array) -> Array:
+    return means[..., OUTPUT]
+
+
+def m_squared(means: Array) -> Array:
+    return means[..., M2]
+
+
+def variance_of_abs_m(means: Array) -> Array:
+    return means[..., M2] - means[..., ABS_M] ** 2
+
+
+@dataclass(frozen=True)
+class Reading:
+    """Means and their derivatives in T, of shape (*temperatures, 1 + replicates, observables)."""
+
+    means: Floats
+    derivatives: Floats
+
+    def value(self, quantity: Quantity) -> Floats:
+        return quantity(self.means)
+
+    def slope(self, quantity: Quantity) -> Floats:
+        step = 1e-40  # a complex step gives the chain rule to rounding
+        return quantity(self.means + 1j * step * self.derivatives).imag / step
+
+
+class Curve(ABC):
+    size: int
+    sites: int
+
+    @abstractmethod
+    def covers(self, temperatures: float | Floats) -> Array:
+        """Whether the samples determine the curve at each temperature."""
+
+    @abstractmethod
+    def read(self, temperatures: float | Floats) -> Reading:
+        """Only for temperatures that the curve covers."""
+
+    @abstractmethod
+    def grid(self) -> Floats:
+        """Rising temperatures that resolve all that the curve covers."""
+
+    def solve(self, quantity: Quantity, height: float, start: float) -> Floats | None:
+        """The temperature near `start` at which the quantity has this height, with replicates."""
+        temperature = start
+        for _ in range(20):
+            if not self.covers(temperature):
+                return None
+            reading = self.read(temperature)
+            slope = reading.slope(quantity)[0]
+            if slope == 0:
+                return None
+            steps = (height - reading.value(quantity)) / slope
+            if abs(steps[0]) <= 0.05 * np.std(steps[1:]):
+                return temperature + steps
+            step = steps[0]
+            while not self.covers(temperature + step) and abs(step) > abs(steps[0]) / 4:
+                step /= 2
+            temperature += step
+        return None
+
+    def passes(self, quantity: Quantity, height: float) -> float | None:
+        """Roughly where a falling quantity passes this height, if that is covered."""
+        grid = self.grid()
+        if not len(grid):
+            return None
+        excess = self.read(grid).value(quantity)[:, 0] - height
+        last = int(np.argmax(np.cumsum(np.sign(excess))))
+        if last + 1 == len(grid) or not excess[last] > 0 > excess[last + 1]:
+            return None
+        root = float(np.interp(0, -excess[last : last + 2], grid[last : last + 2]))
+        return root if self.covers(root) else None
+
+
+class ReweightedCurve(Curve):
+    """Each sampled temperature is reweighted by itself, and the results are blended by their precision.
+
+    That needs no free energies, so it also serves random graphs, which are each sampled at one temperature.
+    """
+
+    def __init__(self, size: int, sites: int, tallies: Sequence[Tally]) -> None:
+        self.size, self.sites, self.tallies = size, sites, tallies
+        self._series: dict[int, Floats] = {}
+        self._betas = np.array([1 / tally.temperature for tally in tallies])
+        self._reaches = np.array([tally.reach for tally in tallies])
+        self._overlaps = [np.log(tally.overlap()) for tally in tallies]
+
+    def covers(self, temperatures: float | Floats) -> Array:
+        return self._weights(self._positions(temperatures)).any(axis=-1)
+
+    def read(self, temperatures: float | Floats) -> Reading:
+        positions = self._positions(temperatures)
+        weights = self._weights(positions)
+        weights /= weights.sum(axis=-1, keepdims=True)
+        shape = (*np.shape(temperatures), 1 + REPLICATES, self.tallies[0].sums.shape[-1] - 2)
+        means, derivatives = np.zeros(shape), np.zeros(shape)
+        for index in np.flatnonzero(weights.reshape(-1, len(self.tallies)).any(axis=0)):
+            basis = chebyshev.chebvander(np.clip(positions[..., index], -1, 1), len(NODES) - 1)
+            basis = basis.reshape(*np.shape(temperatures), -1) * weights[..., index, None]
+            scale = -1 / (np.square(temperatures) * self._reaches[index])
+            series = self._chebyshev_series(index)
+            means += np.tensordot(basis, series, axes=1)
+            derivatives += np.tensordot(basis[..., :-1] @ _DERIVATIVE * scale[..., None], series, axes=1)
+        return Reading(means, derivatives)
+
+    def grid(self) -> Floats:
+        temperatures = np.unique(1 / (self._betas + self._reaches * np.linspace(-0.84, 0.84, 13)[:, None]))
+        return temperatures[self.covers(temperatures)]
+
+    def _positions(self, temperatures: float | Floats) -> Floats:
+        return (1 / np.maximum(temperatures, 1e-150)[..., None] - self._betas) / self._reaches
+
+    def _weights(self, positions: Floats) -> Floats:
+        """Overlap is tested by itself, because a reweighted error turns small again where overlap vanishes."""
+        weights = np.zeros(positions.shape)
+        for index, tally in enumerate(self.tallies):
+            log_overlap = np.interp(positions[..., index], NODES, self._overlaps[index], left=-99, right=-99)
+            survivors = tally.effective_samples * np.exp(log_overlap)
+            usable = (
+                (log_overlap > np.log(LEAST_OVERLAP)) & (survivors >= FEWEST_SURVIVORS) & (tally.units > 3)
+            )
+            weights[..., index] = usable * survivors / (1 - 2 * np.minimum(log_overlap, 0))
+        return weights
+
+    def _chebyshev_series(self, index: int) -> Floats:
+        """(terms, 1 + replicates, observables), computed when first needed."""
+        if index not in self._series:
+            at_nodes = replicate(*self.tallies[index].means(), key=(self.size, index))
+            self._series[index] = np.tensordot(_FROM_NODES, at_nodes, axes=(1, 1))
+        return self._series[index]
+
+
+_FROM_NODES = np.linalg.inv(chebyshev.chebvander(NODES, len(NODES) - 1))
+_DERIVATIVE = chebyshev.chebder(np.eye(len(NODES)))

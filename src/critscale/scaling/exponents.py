@@ -1,0 +1,68 @@
+"""nu and beta/nu, from each size at the temperature where its Binder cumulant has one common value.
+
+There <m^2> scales as length^(-2 beta/nu), and its logarithmic slope as length^(1/nu). Neither the fitted Tc
+nor any classifier enters, so these exponents can test both.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+
+from critscale.arrays import Floats
+from critscale.models.universality import Scaling
+from critscale.scaling.crossing import Crossing
+from critscale.scaling.curves import Curve, binder, m_squared
+from critscale.stats.averaging import Average, average_fits
+from critscale.stats.estimate import Estimate
+
+
+@dataclass(frozen=True)
+class Exponents:
+    inverse_nu: Estimate
+    beta_over_nu: Estimate
+
+    @property
+    def nu(self) -> Estimate:
+        return self.inverse_nu.mapped(1 / self.inverse_nu.value, self.inverse_nu.value**-2)
+
+
+def fit_power(logarithms: Floats, lengths: Floats, scaling: Scaling, also: float | None = None) -> Average:
+    """Term 0 is the power, and term 1 the logarithm of the amplitude."""
+    leading = np.column_stack([np.log(lengths), np.ones(len(lengths))])
+    return average_fits(logarithms, leading, scaling.correction_terms(lengths, also))
+
+
+def fit_exponents(curves: Sequence[Curve], crossing: Crossing, scaling: Scaling) -> Exponents | None:
+    """`crossing` is Binder's. None unless two sizes reach the common value."""
+    larger = np.s_[len(crossing.sizes) // 2 :]
+    height = float(np.average(crossing.values[larger], weights=crossing.errors[larger] ** -2))
+    found = [(curve, _at_height(curve, height, crossing.tc.value)) for curve in curves]
+    rows = [(scaling.length(curve.size), logarithms) for curve, logarithms in found if logarithms is not None]
+    if len(rows) < 2:
+        return None
+    lengths, points = np.array([row[0] for row in rows]), np.array([row[1] for row in rows])
+    plain = np.polyfit(np.log(lengths), points[:, 1, 0], 1)[0]
+    # The amplitude of m varies smoothly with T, which adds a constant to the slope: a correction in 1/nu.
+    slope = fit_power(points[:, 1], lengths, scaling, also=max(plain, 0.1)).estimate()
+    return Exponents(slope, fit_power(-points[:, 0] / 2, lengths, scaling).estimate())
+
+
+def _at_height(curve: Curve, height: float, start: float) -> Floats | None:
+    """ln <m^2> and ln(d ln <m^2> / d(1/T)), each with replicates."""
+    temperatures = curve.solve(binder, height, start)
+    if temperatures is None:
+        return None
+    step = float(np.std(temperatures[1:])) / 4
+    around = temperatures[0] + step * np.array([0, -1, 1])
+    if not step or not curve.covers(around).all():
+        return None
+    reading = curve.read(around)
+    square = reading.value(m_squared)
+    quantities = np.array([square, -(around[:, None] ** 2) * reading.slope(m_squared) / square])
+    centre = quantities[:, 0]
+    if np.any(centre[:, 0] < 3 * centre[:, 1:].std(axis=1)):
+        return None
+    drift = (quantities[:, 2, :1] - quantities[:, 1, :1]) / (2 * step)
+    moved = centre + drift * (temperatures - temperatures[0])
+    return np.log(centre[:, :1]) + moved / centre[:, :1] - 1

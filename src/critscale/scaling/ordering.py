@@ -1,0 +1,74 @@
+"""Whether the Binder cumulants of two sizes cross at all. It assumes no exponent and no scaling form.
+
+Where the system orders, the larger size has the larger cumulant; where it does not, the smaller.
+"""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from critscale.arrays import Floats
+from critscale.scaling.curves import Curve, binder
+from critscale.stats.replicates import spread
+
+SIGNIFICANT = 3.5
+ALMOST_ORDERED, ALMOST_DISORDERED = 0.63, 0.12
+"""Cumulants beyond those at which Ising systems cross."""
+
+
+@dataclass(frozen=True)
+class Ordering:
+    temperatures: Floats
+    cumulant: Floats
+    """Of the larger size."""
+    gap: Floats
+    """Larger minus smaller."""
+    z: Floats
+
+    @property
+    def _split(self) -> int:
+        """How many of the temperatures count as ordered."""
+        return int(np.argmax(np.r_[0, np.cumsum(self.z)]))
+
+    @property
+    def strength(self) -> float:
+        """In errors, the weaker of the evidence for order below and for disorder above."""
+        return float(min(self.z[: self._split].max(initial=0), -self.z[self._split :].min(initial=0)))
+
+    @property
+    def crosses(self) -> bool:
+        return self.strength >= SIGNIFICANT
+
+    @property
+    def crossing(self) -> float:
+        pair = np.s_[self._split - 1 : self._split + 1]
+        return float(np.interp(0, -self.gap[pair], self.temperatures[pair]))
+
+    @property
+    def shows_order(self) -> bool:
+        return bool(np.any(self.z > SIGNIFICANT))
+
+    @property
+    def shows_disorder(self) -> bool:
+        return bool(np.any(self.z < -SIGNIFICANT))
+
+    @property
+    def never_orders(self) -> bool:
+        return not self.shows_order and bool(
+            np.any((self.z < -SIGNIFICANT) & (self.cumulant > ALMOST_ORDERED))
+        )
+
+    @property
+    def never_disorders(self) -> bool:
+        hot = self.cumulant < ALMOST_DISORDERED
+        return not self.shows_disorder and self.shows_order and bool(np.any(hot & (self.z > 0)))
+
+
+def compare(small: Curve, large: Curve) -> Ordering:
+    grid = large.grid()
+    grid = grid[small.covers(grid)]
+    if not len(grid):
+        return Ordering(grid, grid, grid, grid)
+    cumulant = large.read(grid).value(binder)
+    gap = cumulant - small.read(grid).value(binder)
+    return Ordering(grid, cumulant[:, 0], gap[:, 0], gap[:, 0] / np.maximum(spread(gap), 1e-4))

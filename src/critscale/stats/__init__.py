@@ -1,0 +1,1 @@
+"""Autocorrelation, reweighting, resampling and averaging over fits."""

@@ -1,0 +1,1 @@
+"""Deciding what to sample, running it and analysing it."""

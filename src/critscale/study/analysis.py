@@ -1,0 +1,237 @@
+"""From curves to a verdict, Tc and the exponents. Simulated and supplied samples both come through here."""
+
+from collections.abc import Sequence
+from dataclasses import dataclass, field, replace
+from typing import Any
+
+import numpy as np
+
+from critscale.models.universality import Scaling
+from critscale.scaling.crossing import Crossing, fit_crossing
+from critscale.scaling.crossover import Crossover, fit_crossover, half_maximum_range
+from critscale.scaling.curves import Curve, binder, mean_output
+from critscale.scaling.cuts import Cut, disagreement, fit_cuts
+from critscale.scaling.exponents import Exponents, fit_exponents
+from critscale.scaling.ordering import Ordering, compare
+from critscale.stats.estimate import Estimate
+from critscale.study.readout import Readout
+
+EXCLUDED = 4.5
+"""A class is rejected at this many errors. Several tests are made, and a false alarm costs precision."""
+HOPELESS_FIT = 1e-5
+TESTABLE = 0.25
+"""The largest relative error of beta/nu that still tests a class."""
+
+
+@dataclass
+class Analysis:
+    curves: Sequence[Curve]
+    scaling: Scaling
+    readout: Readout | None
+    verdict: str = "undetermined"
+    guess: float | None = None
+    """Where to sample next, which is known sooner than a Tc can be quoted."""
+    binder: Crossing | None = None
+    classifier: Crossing | None = None
+    exponents: Exponents | None = None
+    cuts: list[Cut] = field(default_factory=list)
+    crossover: Crossover | None = None
+    transfer: str = "untested"
+    circular: bool = False
+    """Whether the classifier was trained on this very system."""
+    warnings: list[str] = field(default_factory=list)
+
+    @property
+    def headline(self) -> str | None:
+        """The classifier, where its class was tested and holds and it was trained elsewhere; else Binder."""
+        if self.binder is None:
+            return None
+        return (
+            "classifier" if self.classifier and self.transfer == "holds" and not self.circular else "binder"
+        )
+
+    @property
+    def crossing(self) -> Crossing | None:
+        return self.classifier if self.headline == "classifier" else self.binder
+
+    @property
+    def tc(self) -> Estimate | None:
+        return self.crossing.tc if self.crossing else None
+
+
+def analyse(
+    curves: Sequence[Curve], scaling: Scaling, readout: Readout | None, identity: dict[str, Any] | None = None
+) -> Analysis:
+    """`curves` run from small to large. `identity` is the system's, where that is known."""
+    analysis = Analysis(curves, scaling, readout)
+    if not curves:
+        analysis.warnings.append("No Tc can be quoted, because there are no samples yet. Let the run go on.")
+    elif len(curves) == 1:
+        _find_crossover(analysis)
+    elif not (ordering := clearest_ordering(curves)).crosses:
+        _explain_absence(analysis, ordering)
+    elif _fit_binder(analysis, ordering.crossing) and readout:
+        _fit_classifier(analysis, readout, identity)
+    return analysis
+
+
+def clearest_ordering(curves: Sequence[Curve]) -> Ordering:
+    """Of the larger sizes against much smaller ones, the first pair that crosses, or else the clearest."""
+    orderings = []
+    for top in range(len(curves) - 1, max(0, len(curves) // 2 - 1), -1):
+        far_below = [curve for curve in curves[:top] if 15 * curve.sites <= curves[top].sites]
+        for small in dict.fromkeys([*far_below[-1:], curves[0], curves[top - 1]]):
+            orderings.append(compare(small, curves[top]))
+            if orderings[-1].crosses:
+                return orderings[-1]
+    return max(orderings, key=lambda o: (o.never_orders or o.never_disorders, np.abs(o.z).max(initial=-1)))
+
+
+def _find_crossover(analysis: Analysis) -> None:
+    (curve,) = analysis.curves
+    analysis.crossover = fit_crossover(curve)
+    if analysis.crossover:
+        analysis.verdict = "crossover"
+        advice = (
+            "One size has a crossover, but no Tc and no exponents. Add at least two more sizes to get them."
+        )
+    else:
+        low, high = half_maximum_range(curve)
+        where = "lower" if low is None else "higher" if high is None else "more closely spaced"
+        advice = (
+            "One size has no Tc, and its samples do not cover the susceptibility's peak down to half its "
+            f"height. Add {where} temperatures for a crossover, and two more sizes for Tc."
+        )
+    analysis.warnings.append(advice)
+
+
+def _explain_absence(analysis: Analysis, ordering: Ordering) -> None:
+    largest = f"{analysis.scaling.size_symbol} = {analysis.curves[-1].size}"
+    if ordering.never_orders or ordering.never_disorders:
+        analysis.verdict = "no-transition"
+        state = "less" if ordering.never_orders else "more"
+        reason = f"up to {largest} a larger system is {state} ordered at every temperature"
+        remedy = "If you expect a transition that only larger systems show, add larger sizes"
+    elif not len(ordering.temperatures):
+        reason = "no two sizes cover a common temperature"
+        remedy = (
+            "Sample all sizes at the same, closely spaced temperatures, for at least 50 autocorrelation times"
+        )
+    elif ordering.shows_disorder and not ordering.shows_order:
+        reason = "the ordered phase does not show clearly in the samples"
+        remedy = f"Sample more, at and below T = {ordering.temperatures[0]:.6g}"
+    elif ordering.shows_order and not ordering.shows_disorder:
+        reason = "the disordered phase does not show clearly in the samples"
+        remedy = f"Sample more, at and above T = {ordering.temperatures[-1]:.6g}"
+    else:
+        reason = "the Binder cumulants do not cross clearly"
+        remedy = "Sample for longer, with sizes that lie further apart"
+    analysis.warnings.append(f"No Tc can be quoted, because {reason}. {remedy}.")
+
+
+def _fit_binder(analysis: Analysis, start: float) -> bool:
+    """Binder's Tc and the exponents, with the corrections of the expected class if the exponents allow it."""
+    scaling, curves = analysis.scaling, analysis.curves
+    crossing = fit_crossing(curves, binder, scaling, start)
+    analysis.guess = crossing.tc.value if crossing and crossing.settled else start
+    exponents = fit_exponents(curves, crossing, scaling) if crossing and crossing.settled else None
+    if problem := _problem(crossing, exponents, scaling, start):
+        analysis.warnings.append(f"No Tc can be quoted, because {problem}.")
+        return False
+    assert crossing
+    expected = scaling.universality
+    if exponents and expected and (misfit := _misfit(exponents, expected.beta_over_nu, 0.0, expected.nu)):
+        analysis.warnings.append(
+            f"These data are not in the {expected.name} class: {misfit}. The fits allow for unknown corrections "
+            "instead. Check the dimension and the model, or add larger sizes."
+        )
+        analysis.scaling = replace(scaling, universality=None)
+        analysis.transfer = (
+            "fails" if analysis.readout and not analysis.readout.trained else analysis.transfer
+        )
+        return _fit_binder(analysis, start)
+    analysis.verdict, analysis.binder = "continuous", crossing
+    if exponents and exponents.inverse_nu.value > 3 * exponents.inverse_nu.error:
+        analysis.exponents = exponents
+    else:
+        analysis.warnings.append("The samples are too few to fit exponents. Sample for longer near Tc.")
+    if missing := [str(curve.size) for curve in curves if curve.size not in crossing.sizes]:
+        analysis.warnings.append(
+            f"The samples of size {', '.join(missing)} do not reach Tc, and are not in the fits. "
+            f"Add samples at T = {crossing.tc.value:.7g} to use them."
+        )
+    if len(crossing.sizes) < 4:
+        analysis.warnings.append(
+            f"With {len(crossing.sizes)} sizes, the corrections to scaling are bounded by their priors more than "
+            "by the data. Add sizes, small ones too."
+        )
+    return True
+
+
+def _problem(
+    crossing: Crossing | None, exponents: Exponents | None, scaling: Scaling, start: float
+) -> str | None:
+    if crossing is None or not crossing.settled:
+        return (
+            f"the curves cross near T = {start:.6g}, but the samples do not pin down where the crossings lead. "
+            "Sample for longer around that temperature, and add larger sizes"
+        )
+    if crossing.average.p_value < HOPELESS_FIT:
+        return "no scaling form fits the crossings. Check that the chains are in equilibrium, and add larger sizes"
+    volume = 1 if scaling.in_sites else scaling.dimension or 1
+    if exponents and exponents.inverse_nu.value - 2 * exponents.inverse_nu.error > 0.85 * volume:
+        return (
+            "the transition sharpens as fast as the volume grows, as a first-order one does. "
+            "Check the dimension, and look for two peaks in the energy's histogram"
+        )
+    return None
+
+
+def _misfit(exponents: Exponents, beta_over_nu: float, error: float, nu: float | None) -> str | None:
+    if exponents.beta_over_nu.deviation(beta_over_nu, error) > EXCLUDED:
+        return f"beta/nu is {exponents.beta_over_nu}, against {beta_over_nu:.4g}"
+    if nu and exponents.inverse_nu.deviation(1 / nu) > EXCLUDED:
+        return f"nu is {exponents.nu}, against {nu:.4g}"
+    return None
+
+
+def _fit_classifier(analysis: Analysis, readout: Readout, identity: dict[str, Any] | None) -> None:
+    assert analysis.binder
+    if analysis.transfer == "fails":
+        return
+    reference, exponents = analysis.binder.tc, analysis.exponents
+    analysis.circular = readout.was_trained_on(identity, reference.value)
+    misfit = _misfit(exponents, readout.exponent, readout.exponent_error, readout.nu) if exponents else None
+    crossing, cuts = None, []
+    if not misfit:
+        crossing = fit_crossing(
+            analysis.curves, mean_output, analysis.scaling, reference.value, readout.exponent_error
+        )
+        if crossing is None or not crossing.settled:
+            analysis.warnings.append(
+                "The classifier's curves do not settle on a crossing. Sample for longer near Tc."
+            )
+            return
+        if nu := readout.nu or (exponents.nu.value if exponents else None):
+            cuts = fit_cuts(analysis.curves, crossing, analysis.scaling, nu, readout.exponent_error)
+        if crossing.average.p_value < HOPELESS_FIT:
+            misfit = "its curves share no crossing"
+        elif readout.nu and disagreement(cuts) > EXCLUDED:
+            misfit = "cuts at different heights lead to different temperatures"
+        elif crossing.tc.deviation(reference.value, reference.error) > EXCLUDED:
+            misfit = "its curves cross away from Binder's"
+    if misfit:
+        analysis.transfer = "fails"
+        analysis.warnings.append(
+            f"The classifier ({readout.describe()}) does not fit these data: {misfit}. Its Tc is withheld. "
+            "Use Binder's, or train on a system of the same class."
+        )
+        return
+    analysis.classifier, analysis.cuts = crossing, cuts
+    if exponents and exponents.beta_over_nu.error < TESTABLE * abs(readout.exponent):
+        analysis.transfer = "holds"
+    if analysis.circular:
+        analysis.warnings.append(
+            "The classifier was trained with this system's Tc, so its own estimate is not independent. "
+            "Quote Binder's, which is the headline, or train on another system of the class."
+        )

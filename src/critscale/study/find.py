@@ -1,0 +1,130 @@
+"""`find_tc` and `replay`: the public face of a study."""
+
+import json
+from collections.abc import Iterable
+from concurrent.futures import Executor
+from contextlib import ExitStack, closing
+from pathlib import Path
+from time import monotonic
+from typing import Any
+
+from critscale.classifiers.one_parameter import Classifier
+from critscale.data.store import RunStore
+from critscale.errors import CritscaleError
+from critscale.models.catalogue import model_name
+from critscale.models.universality import expected_scaling
+from critscale.sampling.device import check_size, open_device
+from critscale.study import settings
+from critscale.study.budget import Budget
+from critscale.study.readout import ClassifierLike, choose_readout
+from critscale.study.result import Result
+from critscale.study.runner import Runner
+from critscale.study.study import Progress, Study
+from critscale.study.workers import open_workers
+from critscale.systems.catalogue import SystemLike, as_system, from_identity
+from critscale.version import __version__
+
+ANALYSIS_SECONDS = 0.25
+
+
+def find_tc(
+    system: SystemLike,
+    *,
+    model: str = "ising",
+    sizes: Iterable[int] | None = None,
+    time: float | str | None = None,
+    error: float | None = None,
+    classifier: ClassifierLike = None,
+    kernel: str = "smooth",
+    seed: int | None = None,
+    run: str | Path | None = None,
+    workers: int | None = None,
+    executor: Executor | None = None,
+    scheduler: str | None = None,
+    device: str = "cpu",
+    progress: Progress | None = None,
+    overhead: float = 0.0,
+) -> Result:
+    """Find a system's critical temperature and exponents.
+
+    Args:
+        system: A name such as "triangular" or "scale-free:gamma=6.5,kmin=4", or a TOML unit cell.
+        sizes: Cells per side, or nodes. By default the study chooses them. One size gives a crossover.
+        time: Wall time, in seconds or as "5m"; for a stored run, its total. The default is a minute.
+        error: Sample until Tc is known this well, in units of T. With a seed, the result is then repeatable.
+        classifier: From `train`, or its file. By default, the scaling solution of the expected class.
+        kernel: The classifier's output: "smooth", or the paper's "step".
+        run: A folder that keeps the samples. The same call again resumes it.
+        workers: The number of threads, or of the executor's workers. The default is the usable cores.
+        executor: Runs the tasks instead of threads.
+        scheduler: The address of a Dask scheduler that runs them.
+        progress: Called now and then, with a function that gives the share done and a line of text.
+        overhead: Seconds of `time` that the caller spends itself.
+    """
+    budget = Budget.of(time, error, monotonic())
+    budget.reserve = overhead + ANALYSIS_SECONDS
+    chosen, model, sizes = as_system(system), model_name(model), settings.size_list(sizes)
+    scaling = expected_scaling(chosen.dimension, chosen.degree_exponent)
+    readout = choose_readout(classifier, kernel, scaling)
+    backend, fresh_seed = open_device(device), settings.seed_or_fresh(seed)
+    for size in sizes or ():
+        check_size(backend, chosen, size, 1 if executor or scheduler else settings.worker_count(workers))
+    header = {"system": chosen.name, "identity": chosen.identity(), "model": model, "seed": fresh_seed}
+    with ExitStack() as stack:
+        pool = stack.enter_context(open_workers(workers, executor, scheduler))
+        store = None
+        if run is not None:
+            store = stack.enter_context(closing(RunStore(Path(run), header)))
+            _check_same_run(store, header, seed)
+            header["seed"] = store.header["seed"]
+            budget.reserve += store.seconds
+        runner = Runner(chosen, header["seed"], backend, pool, store, last_commit=budget.started)
+        stack.callback(runner.commit)
+        study = Study(runner, scaling, readout, sizes, budget, progress or (lambda share, state: None))
+        analysis = study.run()
+        trained = readout.trained.to_json() if readout and readout.trained else None
+        used = {
+            "sizes": sizes,
+            "time": budget.seconds,
+            "error": budget.error,
+            "kernel": kernel,
+            "device": device,
+        }
+        return study.result(analysis, header | used | {"classifier": trained, "workers": pool.count})
+
+
+def replay(
+    result: Result | str | Path, *, workers: int | None = None, progress: Progress | None = None
+) -> Result:
+    """Redo exactly the work behind a result of `find_tc`, given as itself or as its result.json."""
+    try:
+        fields = result.to_json() if isinstance(result, Result) else json.loads(Path(result).read_bytes())
+        record: dict[str, Any] = fields["run"]
+        if fields["version"] != __version__:
+            raise CritscaleError(
+                f"This result comes from critscale {fields['version']}; install that to replay it."
+            )
+        system = from_identity(record["system"], record["identity"])
+        trained = record["classifier"] and Classifier.from_json(record["classifier"])
+        seed, sizes, kernel, device = (record[key] for key in ("seed", "sizes", "kernel", "device"))
+    except (OSError, ValueError, KeyError, TypeError):
+        raise CritscaleError(f"{result} is not a result of critscale tc; give its result.json.") from None
+    scaling = expected_scaling(system.dimension, system.degree_exponent)
+    with open_workers(workers, None, None) as pool:
+        runner = Runner(system, seed, open_device(device), pool)
+        readout, budget = choose_readout(trained, kernel, scaling), Budget(None, record["error"], monotonic())
+        study = Study(runner, scaling, readout, sizes, budget, progress or (lambda share, state: None))
+        return study.result(study.replay(record), record)
+
+
+def _check_same_run(store: RunStore, header: dict[str, Any], seed: int | None) -> None:
+    stored = store.header
+    if (stored["identity"], stored["model"]) != (header["identity"], header["model"]):
+        raise CritscaleError(
+            f"{store.folder} holds a run of another system or model ({stored['system']}, {stored['model']}); "
+            "choose another folder."
+        )
+    if seed is not None and seed != stored["seed"]:
+        raise CritscaleError(
+            f"{store.folder} holds a run with the seed {stored['seed']}; leave out the seed, or choose another folder."
+        )

@@ -1,0 +1,22 @@
+"""The rounds that a stored run has planned, in order."""
+
+from critscale.data.store import RunFolder
+from critscale.data.task import Round
+from critscale.study.readout import Window
+from critscale.study.search import PILOT_CHAINS
+
+
+def entry(planned: Round, window: Window) -> dict:
+    return {"window": window._asdict(), "orders": planned.to_json()}
+
+
+def stored_window(folder: RunFolder) -> Window | None:
+    return Window(**folder.plan[0]["window"]) if folder.plan else None
+
+
+def stored_rounds(folder: RunFolder) -> list[Round]:
+    """The plan, and then any samples whose entry in it was damaged."""
+    rounds = [Round.from_json(planned["orders"]) for planned in folder.plan]
+    listed = {task for planned in rounds for task in planned.tasks()}
+    orphans = tuple(task for task in folder.places if task.first_chain < PILOT_CHAINS and task not in listed)
+    return [*rounds, Round(orphans, (1,) * len(orphans))] if orphans else rounds

@@ -1,0 +1,68 @@
+"""The tallies that a study has gathered."""
+
+from collections import defaultdict
+from collections.abc import Callable
+
+from critscale.data.task import Task
+from critscale.scaling.curves import ReweightedCurve
+from critscale.stats.tally import Tally
+
+
+class Ledger:
+    """One tally for each size, temperature and reach, and the chain numbers that are taken."""
+
+    def __init__(self, sites: Callable[[int], int], first_chain: int = 0) -> None:
+        self.sites = sites
+        self._tallies: dict[int, dict[tuple[float, float], Tally]] = {}
+        self._next_chain: dict[int, int] = defaultdict(lambda: first_chain)
+        self._curves: dict[int, ReweightedCurve] = {}
+
+    @property
+    def sizes(self) -> list[int]:
+        return sorted(self._tallies)
+
+    def reserve(self, task: Task) -> None:
+        self._next_chain[task.size] = max(self._next_chain[task.size], task.chain_numbers.stop)
+
+    def next_chain(self, size: int) -> int:
+        return self._next_chain[size]
+
+    def add(self, size: int, tally: Tally) -> None:
+        places, key = self._tallies.setdefault(size, {}), (tally.temperature, tally.reach)
+        places[key] = places[key].merged(tally) if key in places else tally
+        self._curves.pop(size, None)
+
+    def tallies(self, size: int) -> list[Tally]:
+        return list(self._tallies.get(size, {}).values())
+
+    def samples(self, size: int) -> int:
+        return sum(tally.samples for tally in self.tallies(size))
+
+    def nearest(self, size: int, temperature: float) -> tuple[int, Tally]:
+        """The tally that says most about how this size behaves at this temperature, and its size."""
+        known = min(self.sizes, key=lambda other: max(other / size, size / other))
+        return known, max(
+            self.tallies(known),
+            key=lambda t: t.samples / (1 + (3 * (1 / temperature - 1 / t.temperature) / t.reach) ** 8),
+        )
+
+    def curve(self, size: int) -> ReweightedCurve:
+        if size not in self._curves:
+            self._curves[size] = ReweightedCurve(size, self.sites(size), self.tallies(size))
+        return self._curves[size]
+
+    def curves(self) -> list[ReweightedCurve]:
+        return [self.curve(size) for size in self.sizes]
+
+    def summary(self) -> list[dict[str, float]]:
+        return [
+            {
+                "size": size,
+                "temperatures": len(self.tallies(size)),
+                "chains": sum(tally.chains for tally in self.tallies(size)),
+                "samples": self.samples(size),
+                "effective_samples": round(sum(tally.effective_samples for tally in self.tallies(size))),
+                "tau": round(max(self.tallies(size), key=lambda tally: tally.samples).tau, 2),
+            }
+            for size in self.sizes
+        ]

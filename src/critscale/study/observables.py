@@ -1,0 +1,54 @@
+"""What is measured on each sample, and the sums that are kept of it."""
+
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from critscale.arrays import Floats
+from critscale.classifiers.one_parameter import output
+from critscale.data.samples import Samples
+from critscale.stats.autocorrelation import BURN_IN_TIMES
+from critscale.stats.tally import Observables, Tally, tally
+
+NUDGE = 0.02
+"""In ln(threshold), for the output's response."""
+
+
+def moments(abs_m: Floats) -> Floats:
+    square = abs_m * abs_m
+    return np.stack([abs_m, square, square * square], axis=-1)
+
+
+@dataclass(frozen=True)
+class WithOutput:
+    """The moments, a classifier's output and its response to the threshold: the columns of a `Curve`."""
+
+    threshold: float
+    kernel: str
+    sites: int
+
+    def __call__(self, abs_m: Floats) -> Floats:
+        value, nudged = (
+            output(abs_m, self.threshold * np.exp(x), self.kernel, self.sites) for x in (0, NUDGE)
+        )
+        square = abs_m * abs_m
+        return np.stack([abs_m, square, square * square, value, (nudged - value) / NUDGE], axis=-1)
+
+
+def tally_of(
+    samples: Samples, observables: Observables, reach: float | None = None, blocks: tuple[int, int] = (1, 16)
+) -> Tally:
+    energy = None if samples.e is None else samples.e.astype(float) * samples.sites
+    controls = samples.controls if samples.quenched else None
+    return tally(
+        samples.m, energy, samples.temperature, observables, reach=reach, controls=controls, blocks=blocks
+    )
+
+
+def settled_tally(samples: Samples, observables: Observables, reach: float | None, burn_in: int) -> Tally:
+    """The tally of simulated chains. If their own autocorrelation shows that the burn-in was short, it grows."""
+    summed = tally_of(samples, observables, reach)
+    missing = min(int(BURN_IN_TIMES * summed.tau) - burn_in, samples.m.shape[1] // 2)
+    if missing <= 0 or samples.e is None:
+        return summed
+    return tally_of(replace(samples, m=samples.m[:, missing:], e=samples.e[:, missing:]), observables, reach)

@@ -1,0 +1,155 @@
+"""Where the next round's work goes: which sizes, at which temperature, in how many chains."""
+
+import math
+from collections.abc import Mapping, Sequence
+
+import numpy as np
+
+from critscale.data.task import Round, Task
+from critscale.scaling.curves import M2
+from critscale.stats.autocorrelation import BURN_IN_TIMES
+from critscale.stats.averaging import solver
+from critscale.stats.tally import NODES, natural_reach
+from critscale.study.analysis import Analysis
+from critscale.study.ledger import Ledger
+from critscale.study.runner import Runner
+
+FEWEST_SAMPLES = 16_000
+"""At each size, for errors that are themselves known to about 10%."""
+FEWEST_GRAPHS = 40
+TOP_SHARE = 0.12
+"""A size joins once its fewest samples cost at most this share of all the work."""
+FIRST_SIZES, MOST_SIZES = 4, 10
+EVEN_SHARE = 0.4
+"""Of the work is spread evenly: it tests the fits, and gives the exponents."""
+SAMPLES_PER_GRAPH = (300, 400, 4000)
+"""The least, the first guess and the most."""
+CHAIN_OVER_WARM_UP = 10
+LONGEST_CHAIN = 200_000
+CLOSE = 0.2
+"""A temperature within this share of its reach from the target is kept."""
+
+
+class Planner:
+    def __init__(self, runner: Runner, ledger: Ledger, pilot: Ledger) -> None:
+        self.runner, self.ledger, self.pilot = runner, ledger, pilot
+        self.system = runner.system
+
+    def work_per_sample(self, size: int) -> float:
+        cost, length = self.runner.cost(size), self._chain_length(size, math.inf)
+        return cost.measurement + cost.chain / length
+
+    def least_work(self, size: int) -> float:
+        cost = self.runner.cost(size)
+        return FEWEST_SAMPLES * cost.measurement + cost.chain * (FEWEST_GRAPHS if self.system.random else 4)
+
+    def work_done(self, size: int) -> float:
+        cost = self.runner.cost(size)
+        return sum(t.samples * cost.measurement + t.chains * cost.chain for t in self.ledger.tallies(size))
+
+    def total_done(self) -> float:
+        return sum(map(self.work_done, self.ledger.sizes))
+
+    def affordable_sizes(self, total: float) -> list[int]:
+        """The largest sizes that a study of this much work can sample properly."""
+        ladder = [size for size in self.system.ladder() if self.runner.usable(size)]
+        count = sum(self.least_work(size) <= TOP_SHARE * total for size in ladder)
+        return ladder[: max(count, FIRST_SIZES)][-MOST_SIZES:]
+
+    def near_tc(
+        self, sizes: Sequence[int], temperature: float, work: float, analysis: Analysis | None
+    ) -> Round:
+        """A round of about `work` that brings the sizes closest to their best shares."""
+        done = np.array([self.work_done(size) for size in sizes])
+        total = work + done.sum()
+        least = np.array([self.least_work(size) for size in sizes])
+        floor = least * min(1, 0.5 * total / least.sum())
+        wanted = np.maximum(np.maximum(total * self._best_shares(sizes, total, analysis), floor) - done, 0)
+        wanted *= work / wanted.sum()
+        places = {
+            (size, self._temperature(size, temperature)): w for size, w in zip(sizes, wanted, strict=True)
+        }
+        return self.round(
+            {place: w for place, w in places.items() if w > 0.002 * work or place[0] not in self.ledger.sizes}
+        )
+
+    def round(self, work: Mapping[tuple[int, float], float]) -> Round:
+        """Orders for this much work at each size and temperature."""
+        orders, parts = [], []
+        for (size, temperature), amount in work.items():
+            cost = self.runner.cost(size)
+            known, like = self._guide(size).nearest(size, temperature)
+            same = [t for t in self.ledger.tallies(size) if t.temperature == temperature]
+            variance = like.energy_variance * self.system.sites(size) / self.system.sites(known)
+            reach = same[-1].reach if same else natural_reach(variance, temperature)
+            burn_in = math.ceil(1.5 * BURN_IN_TIMES * like.tau * (1 if known == size else 1.3))
+            length = max(self._chain_length(size, amount), 4 * burn_in)
+            chains = round(amount / (cost.chain + (length + burn_in) * cost.measurement))
+            chains = max(chains, 1 if same else 12 if self.system.random else 4)
+            orders.append(
+                Task(size, temperature, self.ledger.next_chain(size), chains, length, burn_in, reach)
+            )
+            self.ledger.reserve(orders[-1])
+            parts.append(max(1, min(chains // cost.lanes, math.ceil(cost.of(orders[-1]) / cost.task))))
+        return Round(tuple(orders), tuple(parts))
+
+    def _guide(self, size: int) -> Ledger:
+        return (
+            self.ledger
+            if size in self.ledger.sizes or (self.ledger.sizes and size not in self.pilot.sizes)
+            else self.pilot
+        )
+
+    def _temperature(self, size: int, target: float) -> float:
+        close = [
+            t for t in self.ledger.tallies(size) if abs(1 / target - 1 / t.temperature) < CLOSE * t.reach
+        ]
+        return max(close, key=lambda tally: tally.samples).temperature if close else target
+
+    def _chain_length(self, size: int, work: float) -> int:
+        cost = self.runner.cost(size)
+        warm_up = 30 + cost.chain / cost.measurement
+        if self.system.random:
+            least, _, most = SAMPLES_PER_GRAPH
+            best = math.sqrt(warm_up * self._thermal_over_disorder(size))
+            return 2 * int(max(least, min(best, most, work / FEWEST_GRAPHS / cost.measurement)) / 2)
+        share = min(cost.task, work / 4) / cost.lanes / cost.measurement
+        return int(min(max(share, min(CHAIN_OVER_WARM_UP * warm_up, FEWEST_SAMPLES / 4)), LONGEST_CHAIN))
+
+    def _thermal_over_disorder(self, size: int) -> float:
+        """How many samples of one graph are as noisy as what the controls leave of the graphs' differences."""
+        usable = [
+            (known, t) for known in self.ledger.sizes for t in self.ledger.tallies(known) if t.chains >= 100
+        ]
+        if not usable:
+            return SAMPLES_PER_GRAPH[1] ** 2 / 200
+        _, tally = min(usable, key=lambda entry: (max(entry[0] / size, size / entry[0]), -entry[1].chains))
+        per_graph = tally.chains * np.sum(tally.means()[1][:, len(NODES) // 2, M2] ** 2)
+        thermal = tally.thermal_variance * tally.chains / tally.samples
+        return float(tally.thermal_variance / max(per_graph - thermal, 0.1 * thermal, 1e-300))
+
+    def _best_shares(self, sizes: Sequence[int], total: float, analysis: Analysis | None) -> np.ndarray:
+        """The shares that minimise the variance of Tc in the fit with the most corrections.
+
+        Tc is linear in the sizes' values, so a size's work should be proportional to its coefficient times its
+        noise per unit of work. The coefficients depend on the shares in turn, hence the iteration.
+        """
+        shares = even = np.full(len(sizes), 1 / len(sizes))
+        crossing = analysis.crossing if analysis else None
+        if analysis is None or crossing is None or len(sizes) < 3 or np.any(crossing.slopes >= 0):
+            return even
+        lengths = np.array([analysis.scaling.length(size) for size in sizes])
+        measured = np.log([analysis.scaling.length(size) for size in crossing.sizes])
+
+        def trend(values: np.ndarray) -> np.ndarray:
+            return np.exp(np.polyval(np.polyfit(measured, np.log(values), 1), np.log(lengths)))
+
+        noise = trend(crossing.errors**2 * [self.ledger.samples(size) for size in crossing.sizes])
+        noise = np.sqrt(noise * [self.work_per_sample(size) for size in sizes])
+        leading = np.column_stack([trend(-crossing.slopes), np.ones(len(sizes))])
+        *_, corrections = analysis.scaling.correction_terms(lengths).values()
+        for _ in range(30):
+            errors = noise / np.sqrt(total * shares)
+            pull = np.abs(solver(leading, corrections, errors)[1][0, : len(sizes)]) * np.sqrt(shares)
+            shares = EVEN_SHARE * even + (1 - EVEN_SHARE) * pull / pull.sum()
+        return shares

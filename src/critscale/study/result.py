@@ -1,0 +1,183 @@
+"""What `find_tc` and `analyze` return."""
+
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+from critscale.models.universality import FURTHER_PRIOR, LEADING_PRIOR, Scaling
+from critscale.scaling.crossing import Crossing
+from critscale.scaling.crossover import Crossover
+from critscale.stats.estimate import Estimate
+from critscale.study.analysis import Analysis
+from critscale.study.readout import Window
+from critscale.study.tables import Table, figure_tables
+from critscale.version import __version__
+
+
+@dataclass(frozen=True)
+class Estimator:
+    """One crossing's Tc and height, and the sizes in its fits."""
+
+    tc: Estimate
+    height: Estimate
+    sizes: list[int]
+    p_value: float
+
+
+@dataclass(frozen=True)
+class Result:
+    """Every `Estimate` in it is fitted, and `assumed` holds every number that was put in."""
+
+    source: str
+    verdict: str
+    tc: Estimate | None
+    headline: str | None
+    """The estimator that `tc` comes from."""
+    estimators: dict[str, Estimator | None]
+    exponents: dict[str, Estimate | None]
+    crossover: Crossover | None
+    cuts: dict[float, Estimate]
+    """The Tc that each height of the mean output leads to."""
+    transfer: str
+    classifier: dict[str, Any] | None
+    assumed: dict[str, Any]
+    warnings: list[str]
+    notes: list[str]
+    """What was done to the data."""
+    samples: list[dict[str, float]]
+    scaling: Scaling
+    tables: dict[str, Table] = field(repr=False)
+    """The numbers behind each figure."""
+    run: dict[str, Any] = field(default_factory=dict, repr=False)
+
+    @property
+    def has_answer(self) -> bool:
+        return self.tc is not None or self.crossover is not None
+
+    def to_json(self) -> dict[str, Any]:
+        fields = {
+            "source": self.source,
+            "tc": self.tc,
+            "verdict": self.verdict,
+            "headline": self.headline,
+            "crossover": self.crossover,
+            "latent_heat": None,
+            "estimators": self.estimators,
+            "exponents": self.exponents,
+            "exponents_in": self.scaling.symbol,
+            "cuts": [{"height": height, "tc": tc} for height, tc in self.cuts.items()],
+            "transfer": self.transfer,
+            "classifier": self.classifier,
+            "assumed": self.assumed,
+            "warnings": self.warnings,
+            "notes": self.notes,
+            "samples": self.samples,
+            "version": __version__,
+            "run": self.run,
+        }
+        return _plain(fields)
+
+    def rows(self) -> list[tuple[str, Estimate, str]]:
+        """The fitted numbers, each with its name and a remark."""
+        rows = []
+        for name, label in (("classifier", "Tc, classifier"), ("binder", "Tc, Binder")):
+            if estimator := self.estimators[name]:
+                rows.append((label, estimator.tc, "headline" if name == self.headline else ""))
+        for name, label in (("nu", "nu"), ("beta_over_nu", "beta/nu")):
+            if exponent := self.exponents[name]:
+                rows.append((label, exponent, f"in {self.scaling.symbol}"))
+        if self.crossover:
+            rows.append(("crossover", self.crossover.temperature, "the susceptibility's peak"))
+            rows.append(("width", self.crossover.width, "at half the peak's height"))
+        return rows
+
+    def save(self, folder: str | Path) -> None:
+        """Write result.json, report.html, and each figure with its numbers."""
+        from critscale.report.page import write_folder
+
+        write_folder(self, Path(folder))
+
+    def _repr_html_(self) -> str:
+        from critscale.report.page import notebook_html
+
+        return notebook_html(self)
+
+    def __repr__(self) -> str:
+        numbers = "".join(f"; {name} = {estimate}" for name, estimate, _ in self.rows())
+        return f"Result({self.source}: {self.verdict}{numbers})"
+
+
+def result_of(
+    analysis: Analysis, source: str, window: Window | None, samples: list[dict[str, float]], *,
+    notes: list[str], warnings: list[str], run: dict[str, Any],
+) -> Result:  # fmt: skip
+    exponents, readout = analysis.exponents, analysis.readout
+    classifier = None
+    if readout and window and analysis.binder:
+        classifier = {
+            "kind": "one-parameter",
+            "origin": readout.describe(),
+            "kernel": readout.kernel,
+            "eps_0": readout.threshold(1, window),
+        }
+    return Result(
+        source=source,
+        verdict=analysis.verdict,
+        tc=analysis.tc,
+        headline=analysis.headline,
+        estimators={"classifier": _estimator(analysis.classifier), "binder": _estimator(analysis.binder)},
+        exponents={
+            "nu": exponents.nu if exponents else None,
+            "beta_over_nu": exponents.beta_over_nu if exponents else None,
+        },
+        crossover=analysis.crossover,
+        cuts={cut.height: cut.tc for cut in analysis.cuts},
+        transfer=analysis.transfer,
+        classifier=classifier,
+        assumed=_assumed(analysis),
+        warnings=[*analysis.warnings, *warnings],
+        notes=notes,
+        samples=samples,
+        scaling=analysis.scaling,
+        tables=figure_tables(analysis),
+        run=run,
+    )
+
+
+def _estimator(crossing: Crossing | None) -> Estimator | None:
+    return (
+        Estimator(crossing.tc, crossing.height, crossing.sizes, crossing.average.p_value)
+        if crossing
+        else None
+    )
+
+
+def _assumed(analysis: Analysis) -> dict[str, Any]:
+    if analysis.binder is None:
+        return {}
+    assumed: dict[str, Any] = {
+        "correction_exponents": sorted(
+            {round(power, 4) for powers in analysis.scaling.corrections for power in powers}
+        ),
+        "correction_priors": [LEADING_PRIOR, FURTHER_PRIOR],
+    }
+    if readout := analysis.readout:
+        assumed["classifier_beta_over_nu"] = readout.exponent
+        if readout.nu:
+            assumed["classifier_nu"] = readout.nu
+        if readout.trained:
+            assumed["training_tc"] = readout.trained.training.tc
+    return assumed
+
+
+def _plain(value: Any) -> Any:
+    match value:
+        case Estimate():
+            return value.to_json()
+        case Estimator() | Crossover():
+            return _plain(vars(value))
+        case dict():
+            return {key: _plain(entry) for key, entry in value.items()}
+        case list():
+            return [_plain(entry) for entry in value]
+    return value

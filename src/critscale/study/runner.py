@@ -1,0 +1,147 @@
+"""Runs rounds of tasks on the workers, within a deadline, and commits their samples as it goes."""
+
+import math
+from collections import defaultdict
+from collections.abc import Callable, Collection
+from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from dataclasses import dataclass, field
+from time import monotonic
+
+from critscale.data.samples import Samples
+from critscale.data.store import RunStore
+from critscale.data.task import Round, Task
+from critscale.errors import CritscaleError
+from critscale.sampling.device import Cost, Device
+from critscale.stats.tally import Observables, Tally
+from critscale.study.ledger import Ledger
+from critscale.study.observables import settled_tally
+from critscale.study.workers import Outcome, Workers, perform
+from critscale.systems.system import System
+from critscale.version import __version__
+
+COMMIT_SECONDS = 2.0
+COMMIT_BYTES = 64e6
+
+
+@dataclass
+class Runner:
+    """Tallies enter the ledger in the round's own order, so no result depends on which worker came first."""
+
+    system: System
+    seed: int
+    device: Device
+    workers: Workers
+    store: RunStore | None = None
+    last_commit: float = field(default_factory=monotonic)
+    rate: float | None = None
+    """Counted work done per second of wall time, in the last round that ran any."""
+    _costs: dict[int, Cost] = field(default_factory=dict)
+    _paces: dict[int, float] = field(default_factory=lambda: defaultdict(float))
+    _uncommitted: list[tuple[Task, Samples]] = field(default_factory=list)
+
+    def cost(self, size: int) -> Cost:
+        if size not in self._costs:
+            self._costs[size] = self.device.cost(self.system, size)
+        return self._costs[size]
+
+    def usable(self, size: int) -> bool:
+        """Whether a study may choose this size by itself."""
+        return self.system.sites(size) <= self.device.most_sites and self.system.fits(
+            size, self.workers.local
+        )
+
+    def work(self, task: Task) -> float:
+        return self.cost(task.size).of(task)
+
+    def run(
+        self,
+        planned: Round,
+        ledger: Ledger,
+        observables: Callable[[int], Observables],
+        deadline: float = math.inf,
+        skip: Collection[int] = (),
+    ) -> list[int]:
+        """Add a round to the ledger, and return the numbers of the tasks that were skipped."""
+        for order in planned.orders:
+            ledger.reserve(order)
+        tasks = planned.tasks()
+        running: dict[Future[Outcome], int] = {}
+        finished: dict[int, Tally | None] = {}
+        skipped, entered, work, started = [], 0, 0.0, monotonic()
+
+        def collect(leave: int) -> None:
+            nonlocal entered
+            while len(running) > leave:
+                for future in wait(running, COMMIT_SECONDS, FIRST_COMPLETED).done:
+                    finished[running[future]] = self._receive(tasks[running[future]], future)
+                    del running[future]
+                self._commit_if_due()
+            while entered in finished:
+                if tally := finished.pop(entered):
+                    ledger.add(tasks[entered].size, tally)
+                entered += 1
+
+        # A remote worker needs its next task on the way while it runs one.
+        in_flight = self.workers.count * (1 if self.workers.stop else 2) + 1
+        try:
+            for number, task in enumerate(tasks):
+                if self.store and task in self.store.places and number not in skip:
+                    finished[number] = settled_tally(
+                        self.store.load(task), observables(task.size), task.reach, task.burn_in
+                    )
+                elif number in skip or monotonic() + self._duration(task) > deadline:
+                    finished[number] = None
+                    skipped.append(number)
+                else:
+                    arguments = (
+                        self.device.name,
+                        self.system,
+                        self.seed,
+                        task,
+                        observables(task.size),
+                        bool(self.store),
+                    )
+                    running[
+                        self.workers.executor.submit(perform, __version__, *arguments, self.workers.stop)
+                    ] = number
+                    work += self.work(task)
+                collect(leave=in_flight - 1)
+            collect(leave=0)
+        finally:
+            self._salvage({future: tasks[number] for future, number in running.items()})
+        if work > sum(map(self.work, tasks)) / 2:
+            self.rate = work / (monotonic() - started)
+        return skipped
+
+    def commit(self) -> None:
+        if self.store and self._uncommitted:
+            now = monotonic()
+            self.store.add_samples(self._uncommitted, now - self.last_commit, self.device.name)
+            self._uncommitted, self.last_commit = [], now
+
+    def _duration(self, task: Task) -> float:
+        """Expected seconds, with some of the wait for a free worker."""
+        pace = self._paces[task.size] or max(self._paces.values())
+        return 1.2 * pace * self.work(task)
+
+    def _receive(self, task: Task, future: Future[Outcome]) -> Tally:
+        try:
+            outcome = future.result()
+        except (CancelledError, OSError) as error:
+            raise CritscaleError(f"The workers were lost ({error!r}); restore them, and run again.") from None
+        pace = outcome.seconds / self.work(task)
+        self._paces[task.size] = (pace + (self._paces[task.size] or pace)) / 2
+        if outcome.samples:
+            self._uncommitted.append((task, outcome.samples))
+        return outcome.tally
+
+    def _commit_if_due(self) -> None:
+        waiting = sum(2 * samples.m.nbytes for _, samples in self._uncommitted)
+        if monotonic() - self.last_commit > COMMIT_SECONDS or waiting > COMMIT_BYTES:
+            self.commit()
+
+    def _salvage(self, running: dict[Future[Outcome], Task]) -> None:
+        """After an interruption, keep what has finished and drop the rest."""
+        for future, task in running.items():
+            if not future.cancel() and future.done() and future.exception() is None:
+                self._receive(task, future)

@@ -1,0 +1,162 @@
+"""Finding the critical window from nothing but the couplings' scale."""
+
+import math
+from collections.abc import Callable
+
+import numpy as np
+
+from critscale.data.task import Round, Task
+from critscale.scaling.crossover import half_maximum_range
+from critscale.scaling.curves import M2, binder
+from critscale.scaling.ordering import ALMOST_DISORDERED, ALMOST_ORDERED, Ordering, compare
+from critscale.stats.tally import NODES, Tally
+from critscale.study.ledger import Ledger
+from critscale.study.observables import moments
+from critscale.study.readout import Window
+from critscale.study.runner import Runner
+
+PILOT_CHAINS = 2**40
+"""Pilot chains are numbered from here, and never enter an estimate of Tc."""
+MIDWAY = 0.45
+"""A Binder cumulant that every size passes on its way from disorder to order."""
+MOST_STEPS = 24
+PROBE = {False: (2, 3000), True: (16, 300)}
+"""Chains and samples of a probe, on a fixed and on a random graph."""
+BURN_IN = 60
+SIZE_STEP = 3.3
+"""The least ratio of sites between the sizes that are tried."""
+
+
+class Search:
+    """Probes temperatures one at a time, and steps by how far each probe can be reweighted."""
+
+    def __init__(self, runner: Runner) -> None:
+        self.runner, self.system = runner, runner.system
+        self.ledger = Ledger(self.system.sites, PILOT_CHAINS)
+
+    def probe_work(self, size: int) -> float:
+        return self.runner.work(self._task(size, 1.0))
+
+    def probe(self, size: int, temperature: float) -> Tally:
+        task = self._task(size, temperature)
+        self.runner.run(Round((task,), (1,)), self.ledger, lambda size: moments)
+        return next(t for t in reversed(self.ledger.tallies(size)) if t.temperature == temperature)
+
+    def critical_window(self, largest: int | None, affordable: Callable[[int], bool]) -> Window | None:
+        """Climb through the sizes until two of them cross, and on to within reach of the size `largest`."""
+        sizes, temperature, window = [], 0.7 * self.system.energy_scale(), None
+        for size in self._rungs():
+            enough = largest is None or 16 * self.system.sites(
+                sizes[-1] if sizes else 1
+            ) >= self.system.sites(largest)
+            if (window and enough) or (len(sizes) >= 3 and not affordable(size)):
+                break
+            sizes.append(size)
+            if window is None:
+                temperature = self.locate(size, temperature)
+            if len(sizes) >= 3 and (ordering := self._bracket(sizes[-3], size, temperature)).crosses:
+                temperature = ordering.crossing
+                window = self.window(size, temperature)
+        return window
+
+    def window(self, size: int, temperature: float) -> Window:
+        self.cover(size, temperature)
+        square = self.ledger.nearest(size, temperature)[1].means()[0][len(NODES) // 2, M2]
+        if (curve := self.ledger.curve(size)).covers(temperature):
+            square = curve.read(temperature).means[0, M2]
+        return Window(temperature, size, math.sqrt(square))
+
+    def cover(self, size: int, temperature: float) -> None:
+        """Probe here, unless an earlier probe is close."""
+        near = (abs(1 / temperature - 1 / t.temperature) < 0.4 * t.reach for t in self.ledger.tallies(size))
+        if not any(near):
+            self.probe(size, temperature)
+
+    def locate(self, size: int, temperature: float) -> float:
+        """Where this size's Binder cumulant is MIDWAY: outward in growing steps, then by bisection."""
+        colder, hotter, stride = None, None, 1.0
+        for _ in range(MOST_STEPS):
+            tally = self.probe(size, temperature)
+            if found := self.ledger.curve(size).passes(binder, MIDWAY):
+                return found
+            if _cumulant(tally) > MIDWAY:
+                colder = temperature
+            else:
+                hotter = temperature
+            step = math.exp(min(stride * tally.reach * temperature, 0.7))
+            if colder and hotter:
+                temperature = math.sqrt(colder * hotter)
+            elif temperature < 1e-4 * self.system.energy_scale():
+                break  # a graph in pieces stays disordered however cold it is
+            else:
+                temperature, stride = temperature * step if colder else temperature / step, 2 * stride
+        return temperature
+
+    def susceptibility_peak(self, size: int) -> list[float]:
+        """Temperatures that cover the peak of one size's susceptibility, down to half its height."""
+        temperature = 0.7 * self.system.energy_scale()
+        for rung in [*(rung for rung in self._rungs() if 2 * rung <= size), size]:
+            temperature = self.locate(rung, temperature)
+        for side in (0, 1):
+            self._walk(
+                size,
+                temperature,
+                2 * side - 1,
+                lambda _, s=side: half_maximum_range(self.ledger.curve(size))[s] is not None,
+            )
+        low, high = half_maximum_range(self.ledger.curve(size))
+        return [] if low is None or high is None else self.spread_over(size, low, high)
+
+    def spread_over(self, size: int, low: float, high: float) -> list[float]:
+        """Probed temperatures from `low` to `high`, close enough to reweight between."""
+        temperatures = [low]
+        while True:
+            self.cover(size, temperatures[-1])
+            if temperatures[-1] >= high:
+                return temperatures
+            reach = self.ledger.nearest(size, temperatures[-1])[1].natural_reach
+            temperatures.append(
+                min(high, 1 / max(1 / temperatures[-1] - 0.6 * reach, 1 / high)) * (1 + 1e-15)
+            )
+
+    def _rungs(self) -> list[int]:
+        rungs: list[int] = []
+        for size in self.system.ladder():
+            if self.runner.usable(size) and (
+                not rungs or self.system.sites(size) >= SIZE_STEP * self.system.sites(rungs[-1])
+            ):
+                rungs.append(size)
+        return rungs
+
+    def _bracket(self, small: int, large: int, start: float) -> Ordering:
+        """Widen the range around `start` until each phase shows, or the larger size has gone all the way."""
+
+        def ordering(temperature: float) -> Ordering:
+            self.cover(small, temperature)
+            return compare(self.ledger.curve(small), self.ledger.curve(large))
+
+        def cold_enough(tally: Tally) -> bool:
+            return ordering(tally.temperature).shows_order or _cumulant(tally) > ALMOST_ORDERED + 0.02
+
+        def hot_enough(tally: Tally) -> bool:
+            return ordering(tally.temperature).shows_disorder or _cumulant(tally) < ALMOST_DISORDERED / 2
+
+        self._walk(large, start, -1, cold_enough)
+        self._walk(large, start, +1, hot_enough)
+        return ordering(start)
+
+    def _walk(self, size: int, temperature: float, direction: int, done: Callable[[Tally], bool]) -> None:
+        for _ in range(MOST_STEPS):
+            self.cover(size, temperature)
+            tally = self.ledger.nearest(size, temperature)[1]
+            if done(tally):
+                return
+            temperature = 1 / (1 / temperature - direction * min(0.9 * tally.reach, 0.3 / temperature))
+
+    def _task(self, size: int, temperature: float) -> Task:
+        chains, samples = PROBE[self.system.random]
+        return Task(size, temperature, self.ledger.next_chain(size), chains, samples, BURN_IN)
+
+
+def _cumulant(tally: Tally) -> float:
+    return float(binder(np.asarray(tally.means()[0][len(NODES) // 2])))

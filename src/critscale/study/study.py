@@ -1,0 +1,180 @@
+"""One search for Tc: find the window, then sample in rounds, each planned on all the earlier ones."""
+
+import math
+from collections.abc import Callable, Collection
+from dataclasses import dataclass, field
+from typing import Any
+
+from critscale.data.task import Round
+from critscale.errors import CritscaleError
+from critscale.models.universality import Scaling
+from critscale.stats.tally import Observables
+from critscale.study import journal
+from critscale.study.analysis import Analysis, analyse
+from critscale.study.budget import PATIENCE, Budget
+from critscale.study.ledger import Ledger
+from critscale.study.planner import Planner
+from critscale.study.readout import Readout, Window, observables_for
+from critscale.study.result import Result, result_of
+from critscale.study.runner import Runner
+from critscale.study.search import Search
+
+Progress = Callable[[Callable[[], float], str], None]
+"""Called with a function that gives the share done, and a line about the present state."""
+
+PROBES_PER_SIZE = 10
+"""A generous guess at what one size of the search takes."""
+
+
+@dataclass
+class Study:
+    runner: Runner
+    scaling: Scaling
+    readout: Readout | None
+    sizes: list[int] | None
+    budget: Budget
+    progress: Progress
+    window: Window | None = None
+    rounds: list[dict[str, Any]] = field(default_factory=list)
+
+    def __post_init__(self) -> None:
+        self.system = self.runner.system
+        self.search = Search(self.runner)
+        self.ledger = Ledger(self.system.sites)
+        self.planner = Planner(self.runner, self.ledger, self.search.ledger)
+
+    def run(self) -> Analysis:
+        stored = journal.stored_rounds(self.runner.store) if self.runner.store else []
+        sizes = {*(self.sizes or ()), *(order.size for planned in stored for order in planned.orders)}
+        if not stored:
+            self._check_time()
+        self.progress(lambda: self.budget.progress(None), "Finding the critical window")
+        peak = []
+        if self.sizes and len(sizes) == 1:
+            if peak := self.search.susceptibility_peak(self.sizes[0]):
+                self.window = self.search.window(self.sizes[0], peak[len(peak) // 2])
+        else:
+            self.window = self.search.critical_window(
+                max(self.sizes) if self.sizes else None, self._may_search
+            )
+        if self.window is None:
+            return inconclusive(self.search.ledger, self.scaling)
+        temperature = self.window.temperature
+        if self.runner.store:
+            self.window = journal.stored_window(self.runner.store) or self.window
+        for planned in stored:
+            self.add(planned, self.budget.deadline if self.ledger.sizes else math.inf)
+        analysis = self.analyse() if stored else None
+        while work := self._next_work(analysis):
+            temperature = (analysis and (analysis.tc.value if analysis.tc else analysis.guess)) or temperature
+            if self.sizes and peak:
+                planned = self.planner.round({(self.sizes[0], place): work / len(peak) for place in peak})
+            else:
+                chosen = self.sizes or self.planner.affordable_sizes(self.planner.total_done() + work)
+                planned = self.planner.near_tc(chosen, temperature, work, analysis)
+            if self.runner.store:
+                self.runner.store.add_round(journal.entry(planned, self.window))
+            cut_short = self.add(planned, self.budget.deadline if analysis else math.inf)
+            analysis = self.analyse()
+            if cut_short and self.budget.left < 0.08 * (self.budget.seconds or 0):
+                break
+        assert analysis
+        return analysis
+
+    def replay(self, record: dict[str, Any]) -> Analysis:
+        """Do exactly the work that a result records."""
+        if record["window"] is None:
+            self.budget = Budget(None, None, self.budget.started)
+            self._may_search = lambda size: size <= record["largest_searched"]  # type: ignore[method-assign]
+            return self.run()
+        self.window = Window(**record["window"])
+        for number, entry in enumerate(record["rounds"]):
+            self.progress(lambda n=number: n / len(record["rounds"]), "Replaying")  # type: ignore[misc]
+            self.add(Round.from_json(entry["orders"]), skip=set(entry["skipped"]))
+        return self.analyse()
+
+    def add(self, planned: Round, deadline: float = math.inf, skip: Collection[int] = ()) -> bool:
+        """Run a round, and tell whether any of it was left out."""
+        skipped = self.runner.run(planned, self.ledger, self._observables, deadline, skip)
+        self.rounds.append({"orders": planned.to_json(), "skipped": skipped})
+        return bool(skipped)
+
+    def analyse(self) -> Analysis:
+        analysis = analyse(self.ledger.curves(), self.scaling, self.readout, self.system.identity())
+        error = _error(analysis)
+        state = f"Tc = {analysis.tc}" if analysis.tc else "Sampling"
+        self.progress(
+            lambda: self.budget.progress(error), f"{state}, sizes to {max(self.ledger.sizes, default=0)}"
+        )
+        return analysis
+
+    def result(self, analysis: Analysis, settings: dict[str, Any]) -> Result:
+        warnings = self.runner.store.damage_warnings() if self.runner.store else []
+        error, target = _error(analysis), self.budget.error
+        if target and error and error > target:
+            hopeless = self.budget.out_of_reach(self.planner.total_done(), error)
+            reason = (
+                "would take years. Ask for a larger one" if hopeless else "was not reached. Allow more time"
+            )
+            warnings.append(f"The target error of {target:g} {reason}.")
+        run = settings | {
+            "window": self.window._asdict() if self.window else None,
+            "largest_searched": max(self.search.ledger.sizes, default=0),
+            "work": self.planner.total_done(),
+            "rounds": self.rounds,
+        }
+        samples = (self.ledger if self.window else self.search.ledger).summary()
+        return result_of(
+            analysis, self.system.name, self.window, samples, notes=[], warnings=warnings, run=run
+        )
+
+    def _observables(self, size: int) -> Observables:
+        assert self.window
+        return observables_for(self.readout, self.window, size, self.system.sites(size))
+
+    def _may_search(self, size: int) -> bool:
+        seconds = PROBES_PER_SIZE * self.search.probe_work(size)
+        return seconds < min(PATIENCE, self.budget.left)
+
+    def _check_time(self) -> None:
+        if self.sizes and self.budget.seconds:
+            probes = 2 * PROBES_PER_SIZE if len(self.sizes) == 1 else 1
+            needed = (
+                probes * self.search.probe_work(self.sizes[-1])
+                + self._first_work() / self.runner.workers.count
+            )
+            if needed > max(self.budget.seconds, 2):
+                raise CritscaleError(
+                    f"Size {self.sizes[-1]} needs about {1.5 * needed:.0f} s for its first samples; "
+                    "allow that much time, or choose smaller sizes."
+                )
+
+    def _first_work(self) -> float:
+        return sum(map(self.planner.least_work, self.sizes or self.planner.affordable_sizes(0))) / 2
+
+    def _next_work(self, analysis: Analysis | None) -> float | None:
+        if analysis is None:
+            return self._first_work()
+        rate = self.runner.rate or self.runner.workers.count
+        work = self.budget.next_work(self.planner.total_done(), _error(analysis), rate)
+        if new := set(self.sizes or ()) - set(self.ledger.sizes):
+            return max(work or 0, sum(map(self.planner.least_work, new))) if self.budget.left > 0 else None
+        return work
+
+
+def inconclusive(pilot: Ledger, scaling: Scaling) -> Analysis:
+    """Why the search found no window, from its largest sizes. Its samples are too few to quote a Tc."""
+    curves = pilot.curves()
+    analysis = analyse(curves[-3:] if len(curves) > 2 else curves[-1:], scaling, None)
+    if analysis.tc or analysis.crossover:
+        analysis = Analysis(curves, scaling, None)
+        analysis.warnings.append(
+            "No Tc can be quoted, because the search for it has not finished. Allow more time."
+        )
+    analysis.curves = curves
+    return analysis
+
+
+def _error(analysis: Analysis) -> float | None:
+    estimate = analysis.crossover.temperature if analysis.crossover else analysis.tc
+    return estimate.error if estimate else None

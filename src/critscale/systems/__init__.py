@@ -1,0 +1,1 @@
+"""What the spins sit on: lattices as unit-cell data, and random graphs."""

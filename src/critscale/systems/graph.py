@@ -1,0 +1,62 @@
+"""One concrete graph, in the compressed rows that the kernels read."""
+
+from dataclasses import dataclass, field
+
+import numpy as np
+
+from critscale.arrays import Array, Floats
+
+ROW_BLOCK = 8
+"""Kernels copy a row this many entries at a time, so the rows end in as many spare entries."""
+
+
+@dataclass(frozen=True)
+class Graph:
+    """Site i has the neighbours `neighbours[starts[i]:starts[i + 1]]`, and each edge stands in both rows.
+
+    `couplings` runs parallel to `neighbours`, or is None where every edge has J = `coupling`.
+    `controls` are properties of a random graph whose mean over its ensemble is exactly zero.
+    """
+
+    starts: Array
+    neighbours: Array
+    coupling: float = 1.0
+    couplings: Floats | None = None
+    controls: Floats = field(default_factory=lambda: np.empty(0))
+
+    @property
+    def sites(self) -> int:
+        return len(self.starts) - 1
+
+    @property
+    def degrees(self) -> Array:
+        return np.diff(self.starts)
+
+    def edges(self) -> tuple[Array, Array, Floats]:
+        """Both ends and the coupling of each edge, once."""
+        first = np.repeat(np.arange(self.sites, dtype=np.uint32), self.degrees)
+        second = self.neighbours[: len(first)]
+        couplings = (
+            np.full(len(first), self.coupling) if self.couplings is None else self.couplings[: len(first)]
+        )
+        once = first < second
+        return first[once], second[once], couplings[once]
+
+
+def row_starts(degrees: Array) -> Array:
+    starts = np.zeros(len(degrees) + 1, np.uint32)
+    np.cumsum(degrees, dtype=np.uint32, out=starts[1:])
+    return starts
+
+
+def padded(rows: Array) -> Array:
+    return np.concatenate([rows, np.zeros(ROW_BLOCK, rows.dtype)])
+
+
+def from_edges(sites: int, first: Array, second: Array) -> Graph:
+    """The graph with these distinct edges, all of J = 1."""
+    from scipy.sparse import coo_array
+
+    ends = np.concatenate([first, second]), np.concatenate([second, first])
+    rows = coo_array((np.ones(len(ends[0]), bool), ends), shape=(sites, sites)).tocsr()
+    return Graph(rows.indptr.astype(np.uint32), padded(rows.indices.astype(np.uint32)))
