@@ -10,7 +10,7 @@ from critscale.errors import CritscaleError
 PARTIAL = ".critscale-partial"
 
 
-def write_whole(path: Path, content: bytes) -> None:
+def write_whole(path: Path, content: bytes | memoryview) -> None:
     """Commit `content` under `path` by one rename."""
     partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
     try:

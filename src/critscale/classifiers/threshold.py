@@ -11,8 +11,6 @@ import numpy as np
 from critscale.arrays import Floats
 
 BINS = 41
-NEAR = 3
-"""Bins on each side of the root that place it."""
 
 
 @dataclass(frozen=True)
@@ -33,14 +31,18 @@ class Density:
         return np.exp(-0.5 * np.minimum(distance**2, 100))
 
 
-def balance_point(centres: Floats, ordered: Floats, disordered: Floats) -> Floats | None:
-    """Where A = B, for each replicate of A and B, which are (1 + replicates, bins). None if nowhere."""
+def balance_point(centres: Floats, ordered: Floats, disordered: Floats, near: int = 3) -> Floats | None:
+    """Where A = B, for each replicate of A and B, which are (1 + replicates, bins). None if nowhere.
+
+    `near` bins on each side place the root.
+    """
     best = int(np.argmin(np.cumsum(ordered[0] - disordered[0])))  # the share of labels that a step gets wrong
     if not 0 < best < len(centres) - 2:
         return None
-    near = np.s_[max(0, best - NEAR + 1) : best + NEAR + 1]
-    balance = (ordered - disordered)[:, near] / (ordered + disordered)[:, near]
-    c, b, a = np.polynomial.polynomial.polyfit(centres[near] - centres[best], balance.T, 2)
+    bins = np.s_[max(0, best - near + 1) : best + near + 1]
+    total = (ordered + disordered)[0, bins]
+    balance = (ordered - disordered)[:, bins] / total
+    c, b, a = np.polynomial.polynomial.polyfit(centres[bins] - centres[best], balance.T, 2, w=np.sqrt(total))
     if b[0] <= 0 or b[0] ** 2 <= 4 * a[0] * c[0]:
         return None
     root = -2 * c[0] / (b[0] + np.sqrt(b[0] ** 2 - 4 * a[0] * c[0]))

@@ -5,7 +5,7 @@ from threading import Event
 
 import numpy as np
 
-from critscale.arrays import Floats
+from critscale.arrays import Array, Floats
 from critscale.sampling.complete import CompleteDraws
 from critscale.sampling.graph_updates import GraphUpdates
 from critscale.sampling.tiling import Tiling, tile
@@ -68,13 +68,15 @@ class Chain:
             self.updates = TileWolff(tiling, temperature, self.updates.spins(), rng)
         self.clusters = max(1, round(self._spacing / self._mean_cluster_size()))
 
-    def measure(self, count: int) -> tuple[Floats, Floats]:
-        """The next `count` values of m and e, per spin."""
+    def measure(self, count: int, spins: Array | None = None) -> tuple[Floats, Floats]:
+        """The next `count` values of m and e, per spin. `spins` is filled with the configurations."""
         magnetisation, energy = np.empty(count), np.empty(count)
-        step = max(1, int(FLIPS_PER_CALL / self._spacing))
+        step = max(1, int(FLIPS_PER_CALL / self._spacing)) if spins is None else 1
         for start in range(0, count, step):
             self._check_stop()
             self.updates.run(self.clusters, magnetisation[start : start + step], energy[start : start + step])
+            if spins is not None:
+                spins[start] = self.updates.spins()
         return magnetisation / self.sites, energy / self.sites
 
     def _mean_cluster_size(self) -> float:

@@ -6,7 +6,7 @@ from typing import Protocol
 
 import numpy as np
 
-from critscale.arrays import Floats
+from critscale.arrays import Array, Floats
 from critscale.data.samples import Samples
 from critscale.data.task import Task
 from critscale.errors import CritscaleError
@@ -35,18 +35,49 @@ class Cost:
         return task.chains * (self.chain + (task.samples + task.burn_in) * self.measurement)
 
 
+class Chains(Protocol):
+    """Warmed-up chains."""
+
+    controls: list[Floats]
+
+    def measure(self, count: int, spins: bool = False) -> tuple[Floats, Floats, Array | None]:
+        """The next m and e per spin, (chains, count), and on request the first chain's (count, sites) spins."""
+
+
 class Device(Protocol):
     name: str
     most_sites: int
+    together: int
+    """The most chains of a task that are started at one time."""
 
     def cost(self, system: System, size: int) -> Cost: ...
 
-    def run(self, system: System, seed: int, task: Task, stop: Event | None = None) -> Samples: ...
+    def start(
+        self,
+        system: System,
+        size: int,
+        temperature: float,
+        seed: int,
+        numbers: range,
+        stop: Event | None = None,
+    ) -> Chains: ...
+
+
+class CpuChains:
+    def __init__(self, chains: list[Chain]) -> None:
+        self._chains = chains
+        self.controls = [chain.controls for chain in chains]
+
+    def measure(self, count: int, spins: bool = False) -> tuple[Floats, Floats, Array | None]:
+        configurations = np.empty((count, self._chains[0].sites), np.int8) if spins else None
+        m, e = zip(*(chain.measure(count, configurations) for chain in self._chains), strict=True)
+        return np.array(m), np.array(e), configurations
 
 
 class Cpu:
     name = "cpu"
     most_sites = 2**32
+    together = 1
 
     def cost(self, system: System, size: int) -> Cost:
         sites = system.sites(size)
@@ -62,21 +93,33 @@ class Cpu:
             chain=2e-4 + warm_up * sites * NANOSECOND,
         )
 
-    def run(self, system: System, seed: int, task: Task, stop: Event | None = None) -> Samples:
-        series = np.empty((2, task.chains, task.burn_in + task.samples), np.float32)
-        controls = []
-        for row, number in enumerate(task.chain_numbers):
-            chain = Chain(system, task.size, task.temperature, chain_generator(seed, task.size, number), stop)
-            series[0, row], series[1, row] = chain.measure(series.shape[-1])
-            controls.append(chain.controls)
-        return task_samples(system, task, series[0], series[1], controls)
+    def start(
+        self,
+        system: System,
+        size: int,
+        temperature: float,
+        seed: int,
+        numbers: range,
+        stop: Event | None = None,
+    ) -> Chains:
+        return CpuChains(
+            [Chain(system, size, temperature, chain_generator(seed, size, n), stop) for n in numbers]
+        )
 
 
-def task_samples(system: System, task: Task, m: Floats, e: Floats, controls: list[Floats]) -> Samples:
-    """A task's samples, from its chains' whole series."""
-    kept = np.s_[:, task.burn_in :]
+def run_task(device: Device, system: System, seed: int, task: Task, stop: Event | None = None) -> Samples:
+    series = np.empty((2, task.chains, task.samples), np.float32)
+    controls: list[Floats] = []
+    for first in range(0, task.chains, device.together):
+        rows = np.s_[first : first + device.together]
+        chains = device.start(system, task.size, task.temperature, seed, task.chain_numbers[rows], stop)
+        m, e, _ = chains.measure(task.burn_in + task.samples)
+        series[0, rows], series[1, rows] = m[:, task.burn_in :], e[:, task.burn_in :]
+        controls += chains.controls
     sites = system.sites(task.size)
-    return Samples(task.size, sites, task.temperature, m[kept], e[kept], system.random, np.array(controls))
+    return Samples(
+        task.size, sites, task.temperature, series[0], series[1], system.random, np.array(controls)
+    )
 
 
 def open_device(name: str) -> Device:

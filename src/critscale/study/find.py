@@ -31,6 +31,7 @@ def find_tc(
     system: SystemLike,
     *,
     model: str = "ising",
+    weighted: bool = False,
     sizes: Iterable[int] | None = None,
     time: float | str | None = None,
     error: float | None = None,
@@ -48,7 +49,9 @@ def find_tc(
     """Find a system's critical temperature and exponents.
 
     Args:
-        system: A name such as "triangular" or "scale-free:gamma=6.5,kmin=4", or a TOML unit cell.
+        system: A name such as "triangular" or "scale-free:gamma=6.5,kmin=4", a TOML unit cell, a graph
+            file, a NetworkX graph, a SciPy sparse matrix, or a function (size, seed) -> graph.
+        weighted: Use the weights of your own graph's edges as couplings.
         sizes: Cells per side, or nodes. By default the study chooses them. One size gives a crossover.
         time: Wall time, in seconds or as "5m"; for a stored run, its total. The default is a minute.
         error: Sample until Tc is known this well, in units of T. With a seed, the result is then repeatable.
@@ -63,7 +66,8 @@ def find_tc(
     """
     budget = Budget.of(time, error, monotonic())
     budget.reserve = overhead + ANALYSIS_SECONDS
-    chosen, model, sizes = as_system(system), model_name(model), settings.size_list(sizes)
+    chosen, model, sizes = as_system(system, weighted), model_name(model), settings.size_list(sizes)
+    sizes = sizes or ([chosen.only_size] if chosen.only_size else None)
     scaling = expected_scaling(chosen.dimension, chosen.degree_exponent)
     readout = choose_readout(classifier, kernel, scaling)
     backend, fresh_seed = open_device(device), settings.seed_or_fresh(seed)
@@ -82,21 +86,28 @@ def find_tc(
         stack.callback(runner.commit)
         study = Study(runner, scaling, readout, sizes, budget, progress or (lambda share, state: None))
         analysis = study.run()
-        trained = readout.trained.to_json() if readout and readout.trained else None
         used = {
             "sizes": sizes,
             "time": budget.seconds,
             "error": budget.error,
-            "kernel": kernel,
             "device": device,
+            "workers": pool.count,
         }
-        return study.result(analysis, header | used | {"classifier": trained, "workers": pool.count})
+        return study.result(analysis, header | used)
 
 
 def replay(
-    result: Result | str | Path, *, workers: int | None = None, progress: Progress | None = None
+    result: Result | str | Path,
+    *,
+    system: SystemLike = None,
+    weighted: bool = False,
+    workers: int | None = None,
+    progress: Progress | None = None,
 ) -> Result:
-    """Redo exactly the work behind a result of `find_tc`, given as itself or as its result.json."""
+    """Redo exactly the work behind a result of `find_tc`, given as itself or as its result.json.
+
+    `system` and `weighted` are needed only for your own graph or ensemble, which a result does not hold.
+    """
     try:
         fields = result.to_json() if isinstance(result, Result) else json.loads(Path(result).read_bytes())
         record: dict[str, Any] = fields["run"]
@@ -104,11 +115,14 @@ def replay(
             raise CritscaleError(
                 f"This result comes from critscale {fields['version']}; install that to replay it."
             )
-        system = from_identity(record["system"], record["identity"])
+        recorded = from_identity(record["system"], record["identity"])
         trained = record["classifier"] and Classifier.from_json(record["classifier"])
         seed, sizes, kernel, device = (record[key] for key in ("seed", "sizes", "kernel", "device"))
     except (OSError, ValueError, KeyError, TypeError):
         raise CritscaleError(f"{result} is not a result of critscale tc; give its result.json.") from None
+    system = recorded if system is None else as_system(system, weighted)
+    if system.identity() != recorded.identity():
+        raise CritscaleError(f"{system.name} is not the system of this result; give {recorded.name}.")
     scaling = expected_scaling(system.dimension, system.degree_exponent)
     with open_workers(workers, None, None) as pool:
         runner = Runner(system, seed, open_device(device), pool)

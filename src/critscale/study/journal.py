@@ -1,13 +1,20 @@
 """The rounds that a stored run has planned, in order."""
 
+from typing import Any
+
 from critscale.data.store import RunFolder
 from critscale.data.task import Round
-from critscale.study.readout import Window
+from critscale.study.readout import Readout, Window
 from critscale.study.search import PILOT_CHAINS
 
 
-def entry(planned: Round, window: Window) -> dict:
-    return {"window": window._asdict(), "orders": planned.to_json()}
+def entry(planned: Round, window: Window, readout: Readout | None) -> dict[str, Any]:
+    return {"window": window._asdict(), **readout_fields(readout), "orders": planned.to_json()}
+
+
+def readout_fields(readout: Readout | None) -> dict[str, Any]:
+    trained = readout.trained.to_json() if readout and readout.trained else None
+    return {"classifier": trained, "kernel": readout.kernel if readout else "smooth"}
 
 
 def stored_window(folder: RunFolder) -> Window | None:

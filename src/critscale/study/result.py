@@ -49,6 +49,8 @@ class Result:
     tables: dict[str, Table] = field(repr=False)
     """The numbers behind each figure."""
     run: dict[str, Any] = field(default_factory=dict, repr=False)
+    tree_estimates: dict[str, float] = field(default_factory=dict)
+    """For a single graph, what the degree formula and the non-backtracking matrix give. They enter no fit."""
 
     @property
     def has_answer(self) -> bool:
@@ -61,6 +63,7 @@ class Result:
             "verdict": self.verdict,
             "headline": self.headline,
             "crossover": self.crossover,
+            "tree_estimates": self.tree_estimates,
             "latent_heat": None,
             "estimators": self.estimators,
             "exponents": self.exponents,

@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from typing import Any
 
 from critscale.data.task import Round
@@ -73,7 +73,7 @@ class Study:
                 chosen = self.sizes or self.planner.affordable_sizes(self.planner.total_done() + work)
                 planned = self.planner.near_tc(chosen, temperature, work, analysis)
             if self.runner.store:
-                self.runner.store.add_round(journal.entry(planned, self.window))
+                self.runner.store.add_round(journal.entry(planned, self.window, self.readout))
             cut_short = self.add(planned, self.budget.deadline if analysis else math.inf)
             analysis = self.analyse()
             if cut_short and self.budget.left < 0.08 * (self.budget.seconds or 0):
@@ -117,16 +117,23 @@ class Study:
                 "would take years. Ask for a larger one" if hopeless else "was not reached. Allow more time"
             )
             warnings.append(f"The target error of {target:g} {reason}.")
-        run = settings | {
-            "window": self.window._asdict() if self.window else None,
-            "largest_searched": max(self.search.ledger.sizes, default=0),
-            "work": self.planner.total_done(),
-            "rounds": self.rounds,
-        }
-        samples = (self.ledger if self.window else self.search.ledger).summary()
-        return result_of(
-            analysis, self.system.name, self.window, samples, notes=[], warnings=warnings, run=run
+        run = (
+            settings
+            | journal.readout_fields(self.readout)
+            | {
+                "reweighted": True,
+                "window": self.window._asdict() if self.window else None,
+                "largest_searched": max(self.search.ledger.sizes, default=0),
+                "work": self.planner.total_done(),
+                "rounds": self.rounds,
+            }
         )
+        samples = (self.ledger if self.window else self.search.ledger).summary()
+        notes = self.system.notes()
+        result = result_of(
+            analysis, self.system.name, self.window, samples, notes=notes, warnings=warnings, run=run
+        )
+        return replace(result, tree_estimates=self.system.tree_estimates())
 
     def _observables(self, size: int) -> Observables:
         assert self.window

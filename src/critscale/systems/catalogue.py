@@ -1,18 +1,21 @@
 """From what a user types to a system."""
 
+import re
 from collections.abc import Callable
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import Any, NoReturn
 
 from critscale.errors import CritscaleError
 from critscale.names import parameters, split_name, unknown
 from critscale.systems.cell_file import read_cell
-from critscale.systems.ensembles import Complete, ErdosRenyi, Regular, ScaleFree
+from critscale.systems.ensembles import Complete, Ensemble, ErdosRenyi, Regular, ScaleFree
 from critscale.systems.lattice import Bond, Lattice
 from critscale.systems.named_lattices import ALIASES, CELLS, hypercubic, named_lattice
 from critscale.systems.system import System
 
-SystemLike = str | Path | System
+SystemLike = Any
+"""A name, a file, a NetworkX graph, a SciPy sparse matrix or a function (size, seed) -> graph."""
 
 FAMILIES: dict[str, tuple[Callable[..., System], dict[str, float]]] = {
     "hypercubic": (hypercubic, {"d": 4}),
@@ -23,26 +26,73 @@ FAMILIES: dict[str, tuple[Callable[..., System], dict[str, float]]] = {
 }
 
 
-def as_system(source: SystemLike) -> System:
+def as_system(source: SystemLike, weighted: bool = False) -> System:
+    """`weighted` makes the weights of a user's graph its couplings."""
     if isinstance(source, System):
         return source
-    if not isinstance(source, str | Path):
-        raise CritscaleError(f"A {type(source).__name__} is not a system; give a name or a .toml unit cell.")
-    if str(source).lower().endswith(".toml"):
+    if isinstance(source, str | Path) and str(source).lower().endswith(".toml"):
         return read_cell(Path(source))
-    name, rest = split_name(str(source))
+    if isinstance(source, str | Path) and (is_built_in(source) or not Path(source).is_file()):
+        return _built_in(str(source))
+    from critscale.systems import graph_files, user_graphs  # these load pandas
+
+    if isinstance(source, str | Path):
+        return user_graphs.single_graph(Path(source).name, graph_files.read_edges(Path(source)), weighted)
+    if callable(source):
+        return user_graphs.UserEnsemble(source, weighted)
+    return user_graphs.python_graph(source, weighted)
+
+
+def is_built_in(source: object) -> bool:
+    name = split_name(source)[0] if isinstance(source, str) else None
+    return name in CELLS or name in FAMILIES or name == "archimedean"
+
+
+def names_a_system(source: object) -> bool:
+    """Whether something that could be a system or data is a system. A bare word that is no file counts as one."""
+    if not isinstance(source, str | Path):
+        return (
+            isinstance(source, System) or callable(source) or hasattr(source, "adj") or hasattr(source, "nnz")
+        )
+    is_word = re.fullmatch(r"[\w -]+(:.*)?", str(source)) and not Path(source).exists()
+    return bool(is_built_in(source) or is_word or str(source).lower().endswith(".toml"))
+
+
+def _built_in(source: str) -> System:
+    name, rest = split_name(source)
     if name in FAMILIES:
         build, defaults = FAMILIES[name]
         return build(**parameters(name, rest, defaults))
     full_name = f"{name}:{rest}" if rest else name
     if full_name in CELLS or full_name in ALIASES:
         return named_lattice(full_name)
-    raise unknown("system", str(source), [*CELLS, *FAMILIES, "FILE.toml"])
+    if "/" in source or (Path(source).suffix and name != "archimedean"):
+        raise CritscaleError(f"There is no graph file {source}; check the path.")
+    raise unknown("system", source, [*CELLS, *FAMILIES, "FILE.toml", "a graph file"])
+
+
+@dataclass(frozen=True, eq=False)
+class Absent(Ensemble):
+    """Stands for a user's graph or ensemble, of which a run keeps only a fingerprint."""
+
+    name: str
+    fingerprint: dict[str, Any]
+
+    def identity(self) -> dict[str, Any]:
+        return self.fingerprint
+
+    def mean_degree(self) -> NoReturn:
+        raise CritscaleError(f"A result does not hold {self.name}; give replay that system as well.")
+
+    def graph(self, size: int, rng: Any) -> NoReturn:
+        self.mean_degree()
 
 
 def from_identity(name: str, identity: dict[str, Any]) -> System:
-    """The system that a stored run or a result describes."""
-    if "bonds" not in identity:
+    """The system that a stored run or a result describes. A user's graphs can be analysed, but not sampled."""
+    if "name" in identity:
         return as_system(identity["name"])
+    if "bonds" not in identity:
+        return Absent(name, identity)
     bonds = tuple(Bond(source, target, tuple(offset), j) for source, target, offset, j in identity["bonds"])
     return Lattice(name, identity["sites"], bonds)

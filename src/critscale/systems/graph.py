@@ -53,10 +53,11 @@ def padded(rows: Array) -> Array:
     return np.concatenate([rows, np.zeros(ROW_BLOCK, rows.dtype)])
 
 
-def from_edges(sites: int, first: Array, second: Array) -> Graph:
-    """The graph with these distinct edges, all of J = 1."""
+def from_edges(sites: int, first: Array, second: Array, couplings: Floats | None = None) -> Graph:
+    """The graph with these distinct edges, by default of J = 1."""
     from scipy.sparse import coo_array
 
-    ends = np.concatenate([first, second]), np.concatenate([second, first])
-    rows = coo_array((np.ones(len(ends[0]), bool), ends), shape=(sites, sites)).tocsr()
-    return Graph(rows.indptr.astype(np.uint32), padded(rows.indices.astype(np.uint32)))
+    values = np.ones(2 * len(first), bool) if couplings is None else np.tile(couplings, 2)
+    rows = coo_array((values, (np.r_[first, second], np.r_[second, first])), shape=(sites, sites)).tocsr()
+    starts, neighbours = rows.indptr.astype(np.uint32), padded(rows.indices.astype(np.uint32))
+    return Graph(starts, neighbours, couplings=None if couplings is None else padded(rows.data))

@@ -24,6 +24,8 @@ class System(ABC):
     """Whether each chain gets a graph of its own."""
     degree_exponent: float = np.inf
     """gamma, where the degrees have a power-law tail."""
+    only_size: int | None = None
+    """The number of nodes, where the system is a single graph."""
 
     @abstractmethod
     def sites(self, size: int) -> int: ...
@@ -53,6 +55,14 @@ class System(ABC):
     def identity(self) -> dict[str, Any]:
         """Equal for two systems exactly when they are the same physics."""
         return {"name": self.name}
+
+    def notes(self) -> list[str]:
+        """What was done to the user's input to make this system."""
+        return []
+
+    def tree_estimates(self) -> dict[str, float]:
+        """For a single graph: temperatures that formulas for tree-like graphs give, to show beside its crossover."""
+        return {}
 
     def bytes_needed(self, size: int) -> int:
         return self.sites(size) * round(BYTES_PER_SITE + BYTES_PER_BOND_END * self.mean_degree())

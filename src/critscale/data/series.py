@@ -1,0 +1,206 @@
+"""Users' samples, sorted by size and temperature, whatever form they came in."""
+
+from collections import defaultdict
+from collections.abc import Iterator, Mapping
+from dataclasses import dataclass, field
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from critscale.arrays import Floats
+from critscale.data.paths import DataFile, Paths, find_files
+from critscale.data.roles import MAGNETISATIONS, Columns, parse_roles
+from critscale.data.samples import Samples
+from critscale.data.sources import MOST_ROWS, Reader, Source, as_group
+from critscale.errors import CritscaleError
+
+MOST_POINTS = 20_000
+
+Data = Paths | pd.DataFrame | Mapping[tuple[int, float], Any]
+
+
+@dataclass
+class Dataset:
+    name: str
+    dimension: int | None = None
+    points: dict[tuple[int, float], list[Samples]] = field(default_factory=dict)
+    """For each size and temperature, in rising order, one chain from each file."""
+    readings: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
+    """The files, by how they were read."""
+    notes: list[str] = field(default_factory=list)
+
+    @property
+    def sizes(self) -> list[int]:
+        return sorted({size for size, _ in self.points})
+
+    def note(self, text: str) -> None:
+        if text not in self.notes:
+            self.notes.append(text)
+
+
+def name_of(data: Any) -> str:
+    if isinstance(data, str | Path):
+        return str(data)
+    return (
+        f"{data[0]} and {len(data) - 1} more"
+        if isinstance(data, list) and len(data) > 1
+        else str(data[0])
+        if isinstance(data, list) and data
+        else "the given data"
+    )
+
+
+def read_series(
+    data: Data, columns: Columns = None, dim: int | None = None, temperatures: str | Path | None = None
+) -> Dataset:
+    """`temperatures` names files of one temperature a row, for data files that lack them."""
+    if dim is not None and (not isinstance(dim, int) or not 1 <= dim <= 6):
+        raise CritscaleError(f"The dimension cannot be {dim!r}; give a whole number from 1 to 6.")
+    dataset = Dataset(name_of(data), dim)
+    points: dict[tuple[int, float], list[Samples]] = defaultdict(list)
+    dimensions, rows = set(), 0
+    for source in _sources(data, Reader(parse_roles(columns), dim), temperatures, dataset):
+        dataset.readings[source.how].append(source.label)
+        dimension, sizes = _sizes(source, dim)
+        dimensions.add(dimension)
+        rows += source.rows
+        for samples in _split(source, dimension, sizes, dataset):
+            points[samples.size, samples.temperature].append(samples)
+        if rows > MOST_ROWS or len(points) > MOST_POINTS:
+            raise CritscaleError(
+                f"The data have over {MOST_ROWS:.0e} rows or {MOST_POINTS} pairs of size and temperature; use fewer."
+            )
+    if len(dimensions) != 1:
+        problem = "mix systems of different dimensions" if dimensions else "are empty"
+        raise CritscaleError(f"The data in {dataset.name} {problem}; give the samples of one system.")
+    dataset.dimension, dataset.points = dimensions.pop(), dict(sorted(points.items()))
+    return dataset
+
+
+def _sources(
+    data: Data, reader: Reader, temperatures: str | Path | None, dataset: Dataset
+) -> Iterator[Source]:
+    if isinstance(data, pd.DataFrame):
+        yield reader.frame("the data frame", data)
+    elif isinstance(data, Mapping):
+        for key, value in data.items():
+            if not (
+                isinstance(key, tuple)
+                and len(key) == 2
+                and all(isinstance(x, int | float | np.number) for x in key)
+            ):
+                raise CritscaleError(
+                    f"The key {key!r} is not a pair of numbers; use keys like (size, temperature)."
+                )
+            known = {"L" if reader.dimension else "N": np.array([key[0]]), "T": np.array([key[1]])}
+            if isinstance(value, pd.DataFrame):
+                yield reader.frame(f"the entry {key}", value, known)
+                continue
+            group = as_group(value)
+            if "" in group and not reader.dimension and group[""].shape[1:] != (key[0],):
+                known["L"] = known.pop("N")  # the configurations show that the size is a side
+            yield from reader.arrays(f"the entry {key}", group, known, {})
+    elif isinstance(data, str | Path | list | tuple):
+        files, dataset.notes = find_files(data)
+        lists = find_files(temperatures)[0] if temperatures else []
+        for file in files:
+            if all(file.path.resolve() != other.path.resolve() for other in lists):
+                yield from reader.file(file, _listed_temperatures(file, lists) if lists else None)
+    else:
+        raise CritscaleError(
+            f"A {type(data).__name__} is not data; give paths, a data frame or {{(size, T): array}}."
+        )
+
+
+def _listed_temperatures(file: DataFile, lists: list[DataFile]) -> dict[str, Floats]:
+    known = file.hints | file.fields
+    partners = [other for other in lists if other.fields.items() <= known.items()]
+    if len(partners) != 1:
+        raise CritscaleError(
+            f"{len(partners)} temperature files match {file.path}; use the same fields in both templates."
+        )
+    return {"T": next(Reader(["T"]).file(partners[0])).columns["T"]}
+
+
+def _sizes(source: Source, dim: int | None) -> tuple[int | None, Floats]:
+    found = source.first("L", "N")
+    if found is None:
+        raise CritscaleError(
+            f"Nothing gives the size of {source.label}; add a column L or N, or {{L}} to the path template."
+        )
+    role, sizes = found
+    dimension = source.dimension or dim
+    if role == "L" and dimension is None:
+        raise CritscaleError(
+            f"The side L of {source.label} needs the lattice's dimension; give it, like --dim 2."
+        )
+    if role == "N" and dimension:
+        sizes = np.round(sizes ** (1 / dimension), 6)
+    if np.any(sizes < 2) or np.any(sizes != np.round(sizes)) or np.any(sizes > 2**32):
+        wrong = sizes[np.argmax((sizes < 2) | (sizes != np.round(sizes)) | (sizes > 2**32))]
+        raise CritscaleError(
+            f"{source.label} has the size {wrong:g}, which is no whole side or count; check the columns."
+        )
+    return dimension, sizes
+
+
+def _temperatures(source: Source) -> Floats:
+    found = source.first("T", "beta")
+    if found is None:
+        raise CritscaleError(
+            f"Nothing gives the temperature of {source.label}; add a column T or beta, {{T}} to the path template, "
+            "or --temperatures."
+        )
+    role, values = found
+    if np.any(values <= 0):
+        raise CritscaleError(
+            f"{source.label} has {role} = {values.min():g}; remove those rows, or check the columns."
+        )
+    if values.dtype == np.float32:  # 2.1 stored as 2.0999999 is still 2.1
+        distinct, which = np.unique(values, return_inverse=True)
+        values = np.array([float(str(value)) for value in distinct])[which]
+    return values.astype(float) if role == "T" else 1 / values
+
+
+def _split(source: Source, dimension: int | None, sizes: Floats, dataset: Dataset) -> Iterator[Samples]:
+    found = source.first(*MAGNETISATIONS)
+    if found is None:
+        raise CritscaleError(
+            f"{source.label} has no spins and no magnetisation; name its column, like --columns _,m,e."
+        )
+    role, magnetisation = found
+    energy = source.first("e", "E")
+    keys = pd.DataFrame(
+        {
+            "size": np.broadcast_to(sizes, source.rows),
+            "T": np.broadcast_to(_temperatures(source), source.rows),
+        }
+    )
+    if len(magnetisation) != source.rows:
+        raise CritscaleError(f"{source.label} has one magnetisation for {source.rows} rows; give one a row.")
+    totals = role == "M" or np.abs(magnetisation).max() > 1 + 1e-6
+    if totals != (role == "M"):
+        dataset.note(
+            "The magnetisations exceed 1, so they were read as totals and divided by the number of spins."
+        )
+    for (size, temperature), rows in keys.groupby(["size", "T"]).indices.items():
+        sites = source.sites or int(size) ** (dimension or 1)
+        m = magnetisation[rows] / (sites if totals else 1)
+        e = None
+        if energy and len(energy[1]) == source.rows:
+            e = energy[1][rows].astype(float)
+            if energy[0] == "E" or np.abs(e).mean() > max(12, sites / 4):
+                e /= sites
+                if energy[0] == "e":
+                    dataset.note(
+                        "The energies are of the order of the number of spins, so they were read as totals."
+                    )
+        yield Samples(
+            int(size),
+            sites,
+            float(f"{temperature:.12g}"),
+            m[None].astype(np.float32),
+            None if e is None else e[None],
+        )

@@ -1,0 +1,78 @@
+"""Whether a file's energies are on the scale that its temperatures imply.
+
+In equilibrium, ln[p(E, T1) / p(E, T2)] is a straight line in E with the slope 1/T2 - 1/T1 (Shirts 2013). A
+logistic regression between neighbouring temperatures measures that slope, and so the factor that E lacks.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import chdtrc, expit
+
+from critscale.arrays import Floats
+from critscale.stats.autocorrelation import autocorrelation_time
+from critscale.stats.estimate import Estimate
+
+MOST_SAMPLES = 20_000
+FARTHEST = 3.0
+"""Standard deviations between two means, beyond which the histograms hardly overlap."""
+SLACK = 0.03
+"""Relative scatter between pairs that is not held against a common factor."""
+
+
+@dataclass(frozen=True)
+class PairFactor:
+    sites: int
+    factor: float
+    error: float
+
+
+@dataclass(frozen=True)
+class EnergyScale:
+    """True energies are the given ones times `factor` times sites to the `power`."""
+
+    factor: Estimate
+    power: int
+    p_value: float
+
+
+def pair_factor(
+    sites: int, temperatures: tuple[float, float], first: Floats, second: Floats
+) -> PairFactor | None:
+    """From total energies at two temperatures. None if their histograms do not overlap."""
+    first, second = first[-MOST_SAMPLES:], second[-MOST_SAMPLES:]
+    width = np.sqrt((first.var() + second.var()) / 2)
+    if min(len(first), len(second)) < 20 or min(first.var(), second.var()) <= 1e-24 * first.mean() ** 2:
+        return None
+    if abs(first.mean() - second.mean()) > FARTHEST * width:
+        return None
+    energies = np.concatenate([first, second])
+    design = np.column_stack([np.ones(len(energies)), (energies - energies.mean()) / width])
+    is_second, line = np.arange(len(energies)) >= len(first), np.zeros(2)
+    for _ in range(8):
+        share = expit(design @ line)
+        covariance = np.linalg.pinv(design.T * (share * (1 - share)) @ design)
+        line += covariance @ design.T @ (is_second - share)
+    correlation = autocorrelation_time(first) + autocorrelation_time(second)
+    unit = width * (1 / temperatures[0] - 1 / temperatures[1])
+    return PairFactor(sites, line[1] / unit, np.sqrt(covariance[1, 1] * correlation) / abs(unit))
+
+
+def common_scale(pairs: Sequence[PairFactor]) -> EnergyScale:
+    """The factor that fits all pairs best, trying totals mistaken for values per spin and the reverse."""
+    scales = []
+    for power in (0, -1, 1):
+        factors, errors = (
+            np.array([(pair.factor, pair.error) for pair in pairs]).T
+            / np.array([pair.sites for pair in pairs], float) ** power
+        )
+        mean = np.average(factors, weights=errors**-2)
+        chi_square = np.sum((factors - mean) ** 2 / (errors**2 + (SLACK * mean) ** 2))
+        scale = EnergyScale(
+            Estimate(float(mean), float(np.sum(errors**-2) ** -0.5)),
+            power,
+            float(chdtrc(max(1, len(pairs) - 1), chi_square)),
+        )
+        scales.append((chi_square + np.log(abs(mean) + 1e-300) ** 2 + 4 * abs(power), scale))
+    return min(scales, key=lambda entry: entry[0])[1]

@@ -1,0 +1,109 @@
+"""`sample`: one chain at one size and temperature."""
+
+import io
+import zipfile
+from dataclasses import dataclass
+from pathlib import Path
+
+import numpy as np
+import psutil
+
+from critscale.arrays import Array, Floats
+from critscale.errors import CritscaleError
+from critscale.files import claim_file, write_whole
+from critscale.models.catalogue import model_name
+from critscale.sampling.device import check_size, open_device
+from critscale.stats.autocorrelation import BURN_IN_TIMES, slowest_time
+from critscale.study import settings
+from critscale.systems.catalogue import SystemLike, as_system
+from critscale.version import __version__
+
+FIRST_BURN_IN = 64
+MARK = "critscale_version"
+
+
+@dataclass(frozen=True)
+class Series:
+    """`m` and `e` are per spin, with the warm-up removed. With several chains, each is a row."""
+
+    system: str
+    dimension: int | None
+    size: int
+    temperature: float
+    seed: int
+    m: Floats
+    e: Floats
+    spins: Array | None
+    """(samples, sites), of +1 and -1."""
+    tau: float
+    """The longer of the autocorrelation times of m^2 and e, in samples; 1/2 means independent."""
+    burn_in: int
+
+    def save(self, path: str | Path) -> None:
+        """Write an npz file that `analyze` reads."""
+        claim_file(Path(path), is_series_file)
+        size = {"N": self.size} if self.dimension is None else {"L": self.size, "dimension": self.dimension}
+        spins = {} if self.spins is None else {"spins": self.spins}
+        about = {"system": self.system, "seed": self.seed, "tau": self.tau, MARK: __version__}
+        image = io.BytesIO()
+        np.savez(image, **{"m": self.m, "e": self.e, "T": self.temperature, **size, **spins, **about})  # type: ignore[arg-type]
+        write_whole(Path(path), image.getbuffer())
+
+
+def is_series_file(path: Path) -> bool:
+    if not zipfile.is_zipfile(path):
+        return False
+    with zipfile.ZipFile(path) as archive:
+        return f"{MARK}.npy" in archive.namelist()
+
+
+def sample(
+    system: SystemLike,
+    *,
+    size: int | None = None,
+    temperature: float,
+    model: str = "ising",
+    weighted: bool = False,
+    samples: int = 10_000,
+    spins: bool = False,
+    chains: int = 1,
+    seed: int | None = None,
+    device: str = "cpu",
+) -> Series:
+    """Sample a system in equilibrium, on one core or on a GPU.
+
+    Args:
+        size: Cells per side, or nodes. A single graph has its own.
+        samples: Measurements in each chain, about half an autocorrelation time apart near Tc.
+        spins: Keep the configurations as well. That needs a single chain.
+        chains: Independent chains, each on a graph of its own if the system is random. A GPU needs thousands.
+    """
+    chosen, backend = as_system(system, weighted), open_device(device)
+    model_name(model)
+    temperature = settings.positive(temperature, "The temperature", "2.27")
+    samples = settings.whole(samples, "The number of samples", 1, 10**12)
+    chains, seed = settings.whole(chains, "The number of chains", 1, 10**7), settings.seed_or_fresh(seed)
+    size = chosen.only_size if size is None else size
+    if size is None:
+        raise CritscaleError(f"{chosen.name} needs a size; give one such as --size 32.")
+    check_size(backend, chosen, size)
+    if spins and chains > 1:
+        raise CritscaleError(
+            "Spins are kept for a single chain only; ask for one chain, or leave out the spins."
+        )
+    needed = chains * (samples + FIRST_BURN_IN) * (48 + (2 * chosen.sites(size) if spins else 0))
+    if needed > psutil.virtual_memory().available:
+        raise CritscaleError(f"These samples would need {needed / 1e9:.3g} GB of memory; ask for fewer.")
+    running = backend.start(chosen, size, temperature, seed, range(chains))
+    burn_in, step = 0, FIRST_BURN_IN
+    while True:  # each stretch is as long as all before it, and judges whether they were enough
+        tau = slowest_time(*running.measure(step)[:2])
+        burn_in += step
+        if burn_in >= 1.5 * BURN_IN_TIMES * tau:
+            break
+        step = burn_in
+    m, e, configurations = running.measure(samples, spins)
+    tau = slowest_time(m, e)
+    if chains == 1:
+        m, e = m[0], e[0]
+    return Series(chosen.name, chosen.dimension, size, temperature, seed, m, e, configurations, tau, burn_in)

@@ -1,0 +1,67 @@
+"""Looking at a run folder, finished or not, without adding to it."""
+
+from collections import Counter
+from pathlib import Path
+from typing import Any
+
+from critscale.classifiers.one_parameter import Classifier
+from critscale.data.store import RunFolder, in_use
+from critscale.models.universality import expected_scaling
+from critscale.study import journal
+from critscale.study.analysis import analyse
+from critscale.study.ledger import Ledger
+from critscale.study.observables import moments, settled_tally
+from critscale.study.readout import ClassifierLike, choose_readout, observables_for
+from critscale.study.result import Result, result_of
+from critscale.study.study import inconclusive
+from critscale.systems.catalogue import from_identity
+
+
+def analyze_run(path: Path, classifier: ClassifierLike, kernel: str | None) -> Result:
+    """By default with the classifier and the kernel that the run last used."""
+    folder = RunFolder(path)
+    system = from_identity(folder.header["system"], folder.header["identity"])
+    scaling = expected_scaling(system.dimension, system.degree_exponent)
+    last = folder.plan[-1] if folder.plan else {"classifier": None, "kernel": "smooth"}
+    classifier = classifier or (last["classifier"] and Classifier.from_json(last["classifier"]))
+    readout = choose_readout(classifier, kernel or last["kernel"], scaling)
+    window, ledger = journal.stored_window(folder), Ledger(system.sites)
+    planned = [task for entry in journal.stored_rounds(folder) for task in entry.tasks()]
+    done = [task for task in planned if task in folder.places]
+    for task in done or folder.places:
+        observables = (
+            observables_for(readout, window, task.size, system.sites(task.size)) if window else moments
+        )
+        ledger.add(task.size, settled_tally(folder.load(task), observables, task.reach, task.burn_in))
+    if done:
+        analysis = analyse(ledger.curves(), scaling, readout if window else None, system.identity())
+    else:
+        analysis = inconclusive(ledger, scaling)
+    run = {key: folder.header[key] for key in ("system", "model", "seed")} | {"reweighted": True}
+    return result_of(
+        analysis, system.name, window, ledger.summary(), notes=[], warnings=folder.damage_warnings(), run=run
+    )
+
+
+def status(run: str | Path) -> dict[str, Any]:
+    """What a run folder holds. It checks every file against its checksum, and fits nothing."""
+    folder = RunFolder(Path(run))
+    planned = [task for entry in journal.stored_rounds(folder) for task in entry.tasks()]
+    chains: Counter[int] = Counter()
+    samples: Counter[int] = Counter()
+    for task in folder.places:
+        chains[task.size] += task.chains
+        samples[task.size] += task.chains * task.samples
+    return {
+        **{key: folder.header[key] for key in ("system", "model", "seed")},
+        "running": in_use(Path(run)),
+        "seconds": round(folder.seconds, 1),
+        "bytes": folder.bytes,
+        "rounds": len(folder.plan),
+        "tasks_planned": len(planned),
+        "tasks_done": sum(task in folder.places for task in planned),
+        "samples": [
+            {"size": size, "chains": chains[size], "samples": samples[size]} for size in sorted(chains)
+        ],
+        "damaged": folder.damaged,
+    }
