@@ -10,6 +10,8 @@ if TYPE_CHECKING:
     from critscale.classifiers.one_parameter import Classifier, load_classifier
     from critscale.stats.estimate import Estimate
     from critscale.study.analyze import analyze
+    from critscale.study.collapse import collapse
+    from critscale.study.inspect import inspect
     from critscale.study.find import find_tc, replay
     from critscale.study.result import Result
     from critscale.study.sample import Series, sample
@@ -23,7 +25,9 @@ _HOMES = {
     "Result": "study.result",
     "Series": "study.sample",
     "analyze": "study.analyze",
+    "collapse": "study.collapse",
     "find_tc": "study.find",
+    "inspect": "study.inspect",
     "load_classifier": "classifiers.one_parameter",
     "replay": "study.find",
     "sample": "study.sample",
@@ -32,7 +36,8 @@ _HOMES = {
 }
 
 __all__ = [
-    "Classifier", "CritscaleError", "Estimate", "Result", "Series", "__version__", "analyze", "find_tc",
+    "Classifier", "CritscaleError", "Estimate", "Result", "Series", "__version__", "analyze", "collapse",
+    "find_tc", "inspect",
     "load_classifier", "replay", "sample", "status", "train",
 ]  # fmt: skip
 

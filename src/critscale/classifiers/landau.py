@@ -34,4 +34,4 @@ def landau_threshold(sites: int, window: tuple[float, float]) -> float:
         raise CritscaleError(
             f"One phase outweighs the other at every m for N = {sites}; centre the window on 1."
         )
-    return brentq(log_odds, 0, x[-1], xtol=1e-14) / np.sqrt(root)
+    return float(brentq(log_odds, 0, x[-1], xtol=1e-14) / np.sqrt(root))

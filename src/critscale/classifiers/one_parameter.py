@@ -76,6 +76,19 @@ class Classifier:
         rows = np.reshape(spins, (len(spins), -1))
         return output(np.abs(rows.mean(axis=1)), self.threshold(size), kernel, rows.shape[1])
 
+    def summary(self) -> dict[str, Any]:
+        learned = zip(self.sizes, self.thresholds, self.threshold_errors, strict=True)
+        return {
+            "kind": self.kind,
+            "trained_on": self.training.source,
+            "Tc (assumed, for the labels)": f"{self.training.tc:.10g}",
+            "eps0 (fitted)": self.eps_0,
+            "beta/nu (fitted)": self.beta_over_nu,
+            "thresholds (fitted)": [
+                {"size": size, "threshold": Estimate(value, error)} for size, value, error in learned
+            ],
+        }
+
     def to_json(self) -> dict[str, Any]:
         return {
             "format": FORMAT,
@@ -103,11 +116,15 @@ class Classifier:
         )
 
     def save(self, path: str | Path) -> None:
-        claim_file(Path(path), is_classifier_file)
+        claim_classifier_file(Path(path))
         write_whole(Path(path), json.dumps(self.to_json(), indent=2).encode())
 
 
-def is_classifier_file(path: Path) -> bool:
+def claim_classifier_file(path: Path) -> None:
+    claim_file(path, _is_classifier_file)
+
+
+def _is_classifier_file(path: Path) -> bool:
     with path.open("rb") as stream:
         return f'"format": "{FORMAT}"'.encode() in stream.read(100)
 

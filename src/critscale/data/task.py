@@ -2,6 +2,9 @@
 
 from dataclasses import dataclass, replace
 
+PILOT_CHAINS = 2**40
+"""The chains of the search for the window are numbered from here, and never enter an estimate."""
+
 
 @dataclass(frozen=True)
 class Task:
@@ -18,6 +21,10 @@ class Task:
     samples: int
     burn_in: int
     reach: float | None = None
+
+    @property
+    def is_pilot(self) -> bool:
+        return self.first_chain >= PILOT_CHAINS
 
     @property
     def chain_numbers(self) -> range:

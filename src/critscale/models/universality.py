@@ -8,7 +8,7 @@ import numpy as np
 from critscale.arrays import Floats
 
 LEADING_PRIOR = 0.3
-FURTHER_PRIOR = 1.0
+FURTHER_PRIOR = 0.6
 """Prior standard deviations of the leading and of any further correction, at the microscopic length."""
 MICROSCOPIC_SIDE = 3
 MICROSCOPIC_SITES = 30
@@ -64,7 +64,7 @@ class Scaling:
         `also` is a further exponent that every set gets.
         """
         relative = np.asarray(lengths)[:, None] / (MICROSCOPIC_SITES if self.in_sites else MICROSCOPIC_SIDE)
-        extra = [] if also is None else [LEADING_PRIOR * relative**-also]
+        extra = [] if also is None else [FURTHER_PRIOR * relative**-also]
         return {
             powers: np.hstack(
                 [

@@ -1,6 +1,7 @@
 """Where tasks run, and what they cost there."""
 
-from dataclasses import dataclass
+import os
+from functools import cache
 from threading import Event
 from typing import Protocol
 
@@ -12,27 +13,10 @@ from critscale.data.task import Task
 from critscale.errors import CritscaleError
 from critscale.names import unknown
 from critscale.sampling.chain import Chain, flips_between_measurements, tiling_of
+from critscale.sampling.cost import NANOSECOND, Cost
 from critscale.sampling.streams import chain_generator
 from critscale.systems.ensembles import Complete
 from critscale.systems.system import System
-
-NANOSECOND = 1e-9
-
-
-@dataclass(frozen=True)
-class Cost:
-    """Counted work, in nominal seconds of one core. Plans use it instead of the clock, so they can repeat."""
-
-    measurement: float
-    chain: float
-    """Building a chain's graph and warming it up."""
-    task: float = 0.2
-    """The work that a task should hold."""
-    lanes: int = 1
-    """The chains that a task should run side by side."""
-
-    def of(self, task: Task) -> float:
-        return task.chains * (self.chain + (task.samples + task.burn_in) * self.measurement)
 
 
 class Chains(Protocol):
@@ -46,7 +30,8 @@ class Chains(Protocol):
 
 class Device(Protocol):
     name: str
-    most_sites: int
+    least_round: float
+    """The work that keeps it busy."""
     together: int
     """The most chains of a task that are started at one time."""
 
@@ -76,7 +61,7 @@ class CpuChains:
 
 class Cpu:
     name = "cpu"
-    most_sites = 2**32
+    least_round = 0.0
     together = 1
 
     def cost(self, system: System, size: int) -> Cost:
@@ -122,15 +107,27 @@ def run_task(device: Device, system: System, seed: int, task: Task, stop: Event 
     )
 
 
+@cache
 def open_device(name: str) -> Device:
     if name == "cpu":
         return Cpu()
-    raise unknown("device", name, ["cpu"])
+    if name != "cuda":
+        raise unknown("device", name, ["cpu", "cuda"])
+    os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")  # a hardware queue for each worker's stream
+    try:
+        from critscale.sampling.cuda import Cuda
 
-
-def check_size(device: Device, system: System, size: int, copies: int = 1) -> None:
-    system.check(size, copies)
-    if system.sites(size) > device.most_sites:
+        return Cuda()
+    except (ImportError, RuntimeError, OSError):
         raise CritscaleError(
-            f"The device {device.name} takes at most {device.most_sites} sites; choose a smaller size, or the cpu."
+            "The device cuda needs an NVIDIA GPU and CuPy (critscale's cuda extra); install those, or use --device cpu."
+        ) from None
+
+
+def device_for(name: str, system: System) -> Device:
+    device = open_device(name)
+    if name != "cpu" and isinstance(system, Complete):
+        raise CritscaleError(
+            "The complete graph's states are drawn directly, with no use for a GPU; use --device cpu."
         )
+    return device

@@ -23,8 +23,10 @@ class GraphUpdates:
         self._graph = graph
         self._sites = np.full(graph.sites, UP, np.uint8)
         self._lanes = streams.new_lanes(rng)
-        self._threshold = _thresholds(graph.coupling, temperature)[()]
-        self._thresholds = None if graph.couplings is None else _thresholds(graph.couplings, temperature)
+        self._threshold = streams.bond_thresholds(graph.coupling, temperature)[()]
+        self._thresholds = (
+            None if graph.couplings is None else streams.bond_thresholds(graph.couplings, temperature)
+        )
         self._capacity = BATCH + int(graph.degrees.max()) + ROW_BLOCK
         self._totals: Floats | None = None
 
@@ -50,10 +52,6 @@ class GraphUpdates:
 
     def spins(self) -> Array:
         return (self._sites >> 1).view(np.int8) - 1
-
-
-def _thresholds(coupling: float | Floats, temperature: float) -> Array:
-    return streams.as_fraction(streams.bond_probability(coupling, temperature), 32).astype(np.uint32)
 
 
 @njit(nogil=True, cache=True)

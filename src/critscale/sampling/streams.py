@@ -31,6 +31,11 @@ def as_fraction(probability: Floats, digits: int) -> Array:
     return np.minimum(np.rint(probability * 2.0**digits), 2.0**digits - 1).astype(np.uint64)
 
 
+def bond_thresholds(coupling: float | Floats, temperature: float) -> Array:
+    """A satisfied bond is open if a uniform 32-bit number lies below its threshold."""
+    return as_fraction(bond_probability(coupling, temperature), 32).astype(np.uint32)
+
+
 @njit(inline="always")
 def rotate_left(word: int, places: int) -> int:
     places = uint64(places)

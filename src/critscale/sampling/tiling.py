@@ -47,9 +47,14 @@ def tile(lattice: Lattice, size: int) -> Tiling | None:
     shape = _best_shape(lattice, size)
     if shape is None:
         return None
+    tiling = tile_by(lattice, size, shape)
+    hops = len(tiling.inner + tiling.outer)
+    return tiling if tiling.inner and hops <= MOST_HOPS_PER_SPIN * tiling.sites.shape[1] else None
+
+
+def tile_by(lattice: Lattice, size: int, shape: tuple[int, ...]) -> Tiling:
+    """The tiling whose tiles have these sides, in cells."""
     inner, outer = _bundles(lattice, shape)
-    if not inner or len(inner) + len(outer) > MOST_HOPS_PER_SPIN * math.prod(shape) * lattice.cell_sites:
-        return None
     hops, couplings = _share_words(inner + outer)
     grid = tuple(size // side for side in shape)
     axes = tuple(range(lattice.dimension))

@@ -53,13 +53,13 @@ class Average:
         return self.weights @ np.array([fit.parameters[term] for fit in self.fits])
 
     def estimate(self, term: int = 0) -> Estimate:
+        """The statistical error is the noise of the weighted mean. The systematic one adds the scatter between
+        the fits, what their priors leave open, and any excess of chi^2."""
         values = np.array([fit.parameters[term] for fit in self.fits])
-        mean = self.weights @ values[:, 0]
-        noise = self.weights @ spread(values) ** 2
-        total = self.weights @ (
-            [fit.variances[term] * fit.inflation for fit in self.fits] + (values[:, 0] - mean) ** 2
-        )
-        return Estimate(float(mean), float(np.sqrt(noise)), float(np.sqrt(max(total - noise, 0))))
+        mean = Estimate.from_replicates(self.weights @ values)
+        beyond_noise = [fit.variances[term] * fit.inflation for fit in self.fits] - spread(values) ** 2
+        systematic = self.weights @ ((values[:, 0] - mean.value) ** 2 + np.maximum(beyond_noise, 0))
+        return Estimate(mean.value, mean.statistical, float(np.sqrt(systematic)))
 
 
 def solver(leading: Floats, corrections: Floats, errors: Floats) -> tuple[Floats, Floats]:

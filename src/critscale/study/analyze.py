@@ -51,12 +51,10 @@ def analyze(
             from critscale.study.stored import analyze_run
 
             return analyze_run(Path(data), classifier, kernel)
-        choose_readout(
-            classifier, kernel or "smooth", expected_scaling(dim)
-        )  # a bad file is refused before reading
+        choose_readout(classifier, kernel, expected_scaling(dim))  # a bad file is refused before reading
         dataset = read_series(data, columns, dim, temperatures)
         scaling = expected_scaling(dataset.dimension)
-        readout = choose_readout(classifier, kernel or "smooth", scaling)
+        readout = choose_readout(classifier, kernel, scaling)
         screened = screen(dataset)
         ledger, curves = curves_of(screened, lambda size, sites: moments)
         analysis, window = analyse(curves, scaling, None), None

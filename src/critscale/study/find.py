@@ -13,7 +13,7 @@ from critscale.data.store import RunStore
 from critscale.errors import CritscaleError
 from critscale.models.catalogue import model_name
 from critscale.models.universality import expected_scaling
-from critscale.sampling.device import check_size, open_device
+from critscale.sampling.device import device_for, open_device
 from critscale.study import settings
 from critscale.study.budget import Budget
 from critscale.study.readout import ClassifierLike, choose_readout
@@ -36,7 +36,7 @@ def find_tc(
     time: float | str | None = None,
     error: float | None = None,
     classifier: ClassifierLike = None,
-    kernel: str = "smooth",
+    kernel: str | None = None,
     seed: int | None = None,
     run: str | Path | None = None,
     workers: int | None = None,
@@ -56,7 +56,7 @@ def find_tc(
         time: Wall time, in seconds or as "5m"; for a stored run, its total. The default is a minute.
         error: Sample until Tc is known this well, in units of T. With a seed, the result is then repeatable.
         classifier: From `train`, or its file. By default, the scaling solution of the expected class.
-        kernel: The classifier's output: "smooth", or the paper's "step".
+        kernel: The classifier's output: "smooth" (the default), or the paper's "step".
         run: A folder that keeps the samples. The same call again resumes it.
         workers: The number of threads, or of the executor's workers. The default is the usable cores.
         executor: Runs the tasks instead of threads.
@@ -70,9 +70,9 @@ def find_tc(
     sizes = sizes or ([chosen.only_size] if chosen.only_size else None)
     scaling = expected_scaling(chosen.dimension, chosen.degree_exponent)
     readout = choose_readout(classifier, kernel, scaling)
-    backend, fresh_seed = open_device(device), settings.seed_or_fresh(seed)
+    backend, fresh_seed = device_for(device, chosen), settings.seed_or_fresh(seed)
     for size in sizes or ():
-        check_size(backend, chosen, size, 1 if executor or scheduler else settings.worker_count(workers))
+        chosen.check(size, 1 if executor or scheduler else settings.worker_count(workers))
     header = {"system": chosen.name, "identity": chosen.identity(), "model": model, "seed": fresh_seed}
     with ExitStack() as stack:
         pool = stack.enter_context(open_workers(workers, executor, scheduler))

@@ -5,7 +5,6 @@ from typing import Any
 from critscale.data.store import RunFolder
 from critscale.data.task import Round
 from critscale.study.readout import Readout, Window
-from critscale.study.search import PILOT_CHAINS
 
 
 def entry(planned: Round, window: Window, readout: Readout | None) -> dict[str, Any]:
@@ -25,5 +24,5 @@ def stored_rounds(folder: RunFolder) -> list[Round]:
     """The plan, and then any samples whose entry in it was damaged."""
     rounds = [Round.from_json(planned["orders"]) for planned in folder.plan]
     listed = {task for planned in rounds for task in planned.tasks()}
-    orphans = tuple(task for task in folder.places if task.first_chain < PILOT_CHAINS and task not in listed)
+    orphans = tuple(task for task in folder.places if not task.is_pilot and task not in listed)
     return [*rounds, Round(orphans, (1,) * len(orphans))] if orphans else rounds

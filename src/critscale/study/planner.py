@@ -14,10 +14,10 @@ from critscale.study.analysis import Analysis
 from critscale.study.ledger import Ledger
 from critscale.study.runner import Runner
 
-FEWEST_SAMPLES = 16_000
+FEWEST_SAMPLES = 8_000
 """At each size, for errors that are themselves known to about 10%."""
 FEWEST_GRAPHS = 40
-TOP_SHARE = 0.12
+TOP_SHARE = 0.15
 """A size joins once its fewest samples cost at most this share of all the work."""
 FIRST_SIZES, MOST_SIZES = 4, 10
 EVEN_SHARE = 0.4
@@ -41,7 +41,9 @@ class Planner:
 
     def least_work(self, size: int) -> float:
         cost = self.runner.cost(size)
-        return FEWEST_SAMPLES * cost.measurement + cost.chain * (FEWEST_GRAPHS if self.system.random else 4)
+        if self.system.random:
+            return FEWEST_GRAPHS * (cost.chain + SAMPLES_PER_GRAPH[0] * cost.measurement)
+        return FEWEST_SAMPLES * cost.measurement + 4 * cost.chain
 
     def work_done(self, size: int) -> float:
         cost = self.runner.cost(size)

@@ -55,8 +55,9 @@ class Readout:
         return training.identity == identity or math.isclose(training.tc, tc, rel_tol=2e-3)
 
 
-def choose_readout(classifier: ClassifierLike, kernel: str, scaling: Scaling) -> Readout | None:
+def choose_readout(classifier: ClassifierLike, kernel: str | None, scaling: Scaling) -> Readout | None:
     """The given classifier, else the scaling solution of the expected class, else none."""
+    kernel = kernel or KERNELS[0]
     if kernel not in KERNELS:
         raise unknown("kernel", kernel, KERNELS)
     if classifier is None:

@@ -4,6 +4,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any
 
+import numpy as np
+
 from critscale.models.universality import FURTHER_PRIOR, LEADING_PRIOR, Scaling
 from critscale.scaling.crossing import Crossing
 from critscale.scaling.crossover import Crossover
@@ -51,6 +53,8 @@ class Result:
     run: dict[str, Any] = field(default_factory=dict, repr=False)
     tree_estimates: dict[str, float] = field(default_factory=dict)
     """For a single graph, what the degree formula and the non-backtracking matrix give. They enter no fit."""
+    control: str = "T"
+    """The name of the control parameter, which only a table can change."""
 
     @property
     def has_answer(self) -> bool:
@@ -60,6 +64,7 @@ class Result:
         fields = {
             "source": self.source,
             "tc": self.tc,
+            "control": self.control,
             "verdict": self.verdict,
             "headline": self.headline,
             "crossover": self.crossover,
@@ -82,7 +87,11 @@ class Result:
 
     def rows(self) -> list[tuple[str, Estimate, str]]:
         """The fitted numbers, each with its name and a remark."""
-        rows = []
+        rows = (
+            [(f"{self.control}c", self.tc, "from the collapse")]
+            if self.tc and self.headline == "collapse"
+            else []
+        )
         for name, label in (("classifier", "Tc, classifier"), ("binder", "Tc, Binder")):
             if estimator := self.estimators[name]:
                 rows.append((label, estimator.tc, "headline" if name == self.headline else ""))
@@ -94,9 +103,18 @@ class Result:
             rows.append(("width", self.crossover.width, "at half the peak's height"))
         return rows
 
+    def assumed_rows(self) -> list[tuple[str, str]]:
+        return [
+            (
+                name.replace("beta_over_nu", "beta/nu").replace("_", " "),
+                ", ".join(f"{n:.7g}" for n in np.ravel(value)),
+            )
+            for name, value in self.assumed.items()
+        ]
+
     def save(self, folder: str | Path) -> None:
         """Write result.json, report.html, and each figure with its numbers."""
-        from critscale.report.page import write_folder
+        from critscale.report.folder import write_folder
 
         write_folder(self, Path(folder))
 

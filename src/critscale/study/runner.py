@@ -11,7 +11,8 @@ from critscale.data.samples import Samples
 from critscale.data.store import RunStore
 from critscale.data.task import Round, Task
 from critscale.errors import CritscaleError
-from critscale.sampling.device import Cost, Device
+from critscale.sampling.device import Cpu, Device
+from critscale.sampling.cost import Cost
 from critscale.stats.tally import Observables, Tally
 from critscale.study.ledger import Ledger
 from critscale.study.observables import settled_tally
@@ -35,23 +36,21 @@ class Runner:
     last_commit: float = field(default_factory=monotonic)
     rate: float | None = None
     """Counted work done per second of wall time, in the last round that ran any."""
-    _costs: dict[int, Cost] = field(default_factory=dict)
+    _costs: dict[tuple[int, bool], Cost] = field(default_factory=dict)
     _paces: dict[int, float] = field(default_factory=lambda: defaultdict(float))
     _uncommitted: list[tuple[Task, Samples]] = field(default_factory=list)
 
-    def cost(self, size: int) -> Cost:
-        if size not in self._costs:
-            self._costs[size] = self.device.cost(self.system, size)
-        return self._costs[size]
+    def cost(self, size: int, pilot: bool = False) -> Cost:
+        if (size, pilot) not in self._costs:
+            self._costs[size, pilot] = self._device(pilot).cost(self.system, size)
+        return self._costs[size, pilot]
 
     def usable(self, size: int) -> bool:
         """Whether a study may choose this size by itself."""
-        return self.system.sites(size) <= self.device.most_sites and self.system.fits(
-            size, self.workers.local
-        )
+        return self.system.fits(size, self.workers.local)
 
     def work(self, task: Task) -> float:
-        return self.cost(task.size).of(task)
+        return self.cost(task.size, task.is_pilot).of(task)
 
     def run(
         self,
@@ -94,7 +93,7 @@ class Runner:
                     skipped.append(number)
                 else:
                     arguments = (
-                        self.device.name,
+                        self._device(task.is_pilot).name,
                         self.system,
                         self.seed,
                         task,
@@ -119,6 +118,10 @@ class Runner:
             self.store.add_samples(self._uncommitted, now - self.last_commit, self.device.name)
             self._uncommitted, self.last_commit = [], now
 
+    def _device(self, pilot: bool) -> Device:
+        """The search runs a few short chains at a time, which would leave a GPU idle."""
+        return Cpu() if pilot else self.device
+
     def _duration(self, task: Task) -> float:
         """Expected seconds, with some of the wait for a free worker."""
         pace = self._paces[task.size] or max(self._paces.values())
@@ -130,7 +133,8 @@ class Runner:
         except (CancelledError, OSError) as error:
             raise CritscaleError(f"The workers were lost ({error!r}); restore them, and run again.") from None
         pace = outcome.seconds / self.work(task)
-        self._paces[task.size] = (pace + (self._paces[task.size] or pace)) / 2
+        if not task.is_pilot:
+            self._paces[task.size] = (pace + (self._paces[task.size] or pace)) / 2
         if outcome.samples:
             self._uncommitted.append((task, outcome.samples))
         return outcome.tally

@@ -4,6 +4,7 @@ import io
 import zipfile
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import psutil
@@ -12,7 +13,7 @@ from critscale.arrays import Array, Floats
 from critscale.errors import CritscaleError
 from critscale.files import claim_file, write_whole
 from critscale.models.catalogue import model_name
-from critscale.sampling.device import check_size, open_device
+from critscale.sampling.device import device_for
 from critscale.stats.autocorrelation import BURN_IN_TIMES, slowest_time
 from critscale.study import settings
 from critscale.systems.catalogue import SystemLike, as_system
@@ -39,9 +40,19 @@ class Series:
     """The longer of the autocorrelation times of m^2 and e, in samples; 1/2 means independent."""
     burn_in: int
 
+    def summary(self) -> dict[str, Any]:
+        return {
+            "samples": self.m.size,
+            "mean_abs_m": float(np.abs(self.m).mean()),
+            "mean_e": float(self.e.mean()),
+            "tau": round(self.tau, 2),
+            "burn_in": self.burn_in,
+            "seed": self.seed,
+        }
+
     def save(self, path: str | Path) -> None:
         """Write an npz file that `analyze` reads."""
-        claim_file(Path(path), is_series_file)
+        claim_series_file(Path(path))
         size = {"N": self.size} if self.dimension is None else {"L": self.size, "dimension": self.dimension}
         spins = {} if self.spins is None else {"spins": self.spins}
         about = {"system": self.system, "seed": self.seed, "tau": self.tau, MARK: __version__}
@@ -50,7 +61,11 @@ class Series:
         write_whole(Path(path), image.getbuffer())
 
 
-def is_series_file(path: Path) -> bool:
+def claim_series_file(path: Path) -> None:
+    claim_file(path, _is_series_file)
+
+
+def _is_series_file(path: Path) -> bool:
     if not zipfile.is_zipfile(path):
         return False
     with zipfile.ZipFile(path) as archive:
@@ -78,7 +93,8 @@ def sample(
         spins: Keep the configurations as well. That needs a single chain.
         chains: Independent chains, each on a graph of its own if the system is random. A GPU needs thousands.
     """
-    chosen, backend = as_system(system, weighted), open_device(device)
+    chosen = as_system(system, weighted)
+    backend = device_for(device, chosen)
     model_name(model)
     temperature = settings.positive(temperature, "The temperature", "2.27")
     samples = settings.whole(samples, "The number of samples", 1, 10**12)
@@ -86,7 +102,7 @@ def sample(
     size = chosen.only_size if size is None else size
     if size is None:
         raise CritscaleError(f"{chosen.name} needs a size; give one such as --size 32.")
-    check_size(backend, chosen, size)
+    chosen.check(size, chains if chosen.random else 1)
     if spins and chains > 1:
         raise CritscaleError(
             "Spins are kept for a single chain only; ask for one chain, or leave out the spins."

@@ -5,7 +5,7 @@ from collections.abc import Callable
 
 import numpy as np
 
-from critscale.data.task import Round, Task
+from critscale.data.task import PILOT_CHAINS, Round, Task
 from critscale.scaling.crossover import half_maximum_range
 from critscale.scaling.curves import M2, binder
 from critscale.scaling.ordering import ALMOST_DISORDERED, ALMOST_ORDERED, Ordering, compare
@@ -15,12 +15,10 @@ from critscale.study.observables import moments
 from critscale.study.readout import Window
 from critscale.study.runner import Runner
 
-PILOT_CHAINS = 2**40
-"""Pilot chains are numbered from here, and never enter an estimate of Tc."""
 MIDWAY = 0.45
 """A Binder cumulant that every size passes on its way from disorder to order."""
 MOST_STEPS = 24
-PROBE = {False: (2, 3000), True: (16, 300)}
+PROBE = {False: (2, 1600), True: (16, 300)}
 """Chains and samples of a probe, on a fixed and on a random graph."""
 BURN_IN = 60
 SIZE_STEP = 3.3

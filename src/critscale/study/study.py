@@ -157,7 +157,8 @@ class Study:
                 )
 
     def _first_work(self) -> float:
-        return sum(map(self.planner.least_work, self.sizes or self.planner.affordable_sizes(0))) / 2
+        least = sum(map(self.planner.least_work, self.sizes or self.planner.affordable_sizes(0)))
+        return max(least / 2, self.runner.device.least_round)
 
     def _next_work(self, analysis: Analysis | None) -> float | None:
         if analysis is None:

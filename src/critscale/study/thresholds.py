@@ -12,7 +12,7 @@ from critscale.data.roles import Columns
 from critscale.data.samples import Samples
 from critscale.data.series import Data, read_series
 from critscale.errors import CritscaleError
-from critscale.sampling.device import Cpu, check_size
+from critscale.sampling.device import Cpu
 from critscale.scaling.curves import ABS_M, Curve, variance_of_abs_m
 from critscale.stats.replicates import replicate
 from critscale.stats.tally import NODES
@@ -65,7 +65,7 @@ def learn_from_system(
         search, ledger = Search(runner), Ledger(system.sites)
         planner = Planner(runner, ledger, search.ledger)
         for size in sizes or ():
-            check_size(runner.device, system, size, pool.count)
+            system.check(size, pool.count)
         if sizes is None:
             ladder = [
                 size for size in system.ladder() if system.sites(size) >= FEWEST_SITES and runner.usable(size)

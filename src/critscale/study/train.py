@@ -38,7 +38,7 @@ def train(
     kind: str = KIND,
     model: str = "ising",
     sizes: Iterable[int] | None = None,
-    window: tuple[float, float] | None = None,
+    window: Sequence[float] | None = None,
     time: float | str | None = None,
     columns: Columns = None,
     dim: int | None = None,

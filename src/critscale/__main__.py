@@ -1,0 +1,5 @@
+"""`python -m critscale`."""
+
+from critscale.cli.main import main
+
+main()

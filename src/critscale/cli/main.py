@@ -1,0 +1,266 @@
+"""Find critical temperatures and exponents, with error bars that hold."""
+
+import re
+import signal
+import sys
+import time
+from pathlib import Path
+from typing import Annotated
+
+import typer
+from typer import Argument, Option
+
+import critscale
+from critscale.cli import options as o
+from critscale.cli import terminal
+from critscale.errors import CritscaleError
+
+BAD_INPUT, INTERRUPTED = 2, 130
+REPORT_SECONDS = 1.5
+EXIT_SECONDS = 0.3
+STARTED = time.monotonic()
+
+app = typer.Typer(
+    help=__doc__,
+    add_completion=False,
+    no_args_is_help=True,
+    rich_markup_mode=None,
+    pretty_exceptions_enable=False,
+)
+
+
+def _overhead(report: bool) -> float:
+    """What --time must leave for starting up, for the report and for leaving."""
+    return time.monotonic() - STARTED + REPORT_SECONDS * report + EXIT_SECONDS
+
+
+def _show_version(wanted: bool) -> None:
+    if wanted:
+        print(critscale.__version__)
+        raise typer.Exit
+
+
+@app.callback()
+def common(
+    version: Annotated[
+        bool, Option("--version", callback=_show_version, is_eager=True, help="Print the version.")
+    ] = False,
+) -> None:
+    pass
+
+
+@app.command()
+def tc(
+    system: o.System,
+    model: o.Model = "ising",
+    sizes: o.Sizes = None,
+    time: o.Time = None,
+    error: Annotated[float | None, Option(help="Sample until Tc is known this well, in units of T.")] = None,
+    classifier: o.Classifier = None,
+    kernel: o.Kernel = None,
+    weighted: o.Weighted = False,
+    output: Annotated[
+        Path | None,
+        Option(
+            "--output", "-o", help="A run folder for the samples and the report. The same command resumes it."
+        ),
+    ] = None,
+    json: o.Json = False,
+    seed: o.Seed = None,
+    workers: o.Workers = None,
+    scheduler: Annotated[
+        str | None, Option(help="The address of a Dask scheduler that runs the work.")
+    ] = None,
+    device: o.Device = "cpu",
+) -> None:
+    """Simulate a system, and find its Tc and exponents."""
+    find_tc, chosen = critscale.find_tc, o.numbers(sizes, int, "--sizes", "16,32,64")
+    terminal.claim(output)
+    with terminal.progress_bar() as progress:
+        result = find_tc(
+            system, model=model, weighted=weighted, sizes=chosen, time=time, error=error, classifier=classifier,
+            kernel=kernel, seed=seed, run=output, workers=workers, scheduler=scheduler, device=device,
+            progress=progress, overhead=_overhead(bool(output)),
+        )  # fmt: skip
+    terminal.finish(result, output, json)
+
+
+@app.command()
+def sample(
+    system: o.System,
+    temperature: Annotated[float, Option(help="In units of J, with k_B = 1.")],
+    output: Annotated[Path, Option("--output", "-o", help="The .npz file to write.")],
+    size: Annotated[int | None, Option(help="Cells per side, or nodes. A graph file needs none.")] = None,
+    model: o.Model = "ising",
+    samples: Annotated[int, Option(help="Measurements in each chain.")] = 10_000,
+    spins: Annotated[bool, Option("--spins", help="Keep the configurations as well.")] = False,
+    chains: Annotated[int, Option(help="Independent chains. A GPU needs thousands.")] = 1,
+    weighted: o.Weighted = False,
+    json: o.Json = False,
+    seed: o.Seed = None,
+    device: o.Device = "cpu",
+) -> None:
+    """Record m and the energy at one size and temperature."""
+    from critscale.study.sample import claim_series_file
+
+    claim_series_file(output)
+    with terminal.progress_bar():
+        series = critscale.sample(
+            system, size=size, temperature=temperature, model=model, weighted=weighted, samples=samples,
+            spins=spins, chains=chains, seed=seed, device=device,
+        )  # fmt: skip
+    series.save(output)
+    terminal.print_fields({"file": str(output), **series.summary()}, json)
+
+
+@app.command()
+def train(
+    source: Annotated[list[str], Argument(help="A system, landau, or data as analyze takes them.")],
+    tc: Annotated[
+        float | None, Option(help="The labels' boundary. A built-in system with a known Tc needs none.")
+    ] = None,
+    kind: Annotated[str, Option(help="The kind of classifier.")] = "one-parameter",
+    model: o.Model = "ising",
+    sizes: o.Sizes = None,
+    window: Annotated[
+        str | None, Option(help="TL,TH. By default it follows each size's measured width.")
+    ] = None,
+    time: o.Time = None,
+    columns: o.Columns = None,
+    dim: o.Dim = None,
+    temperatures: o.Temperatures = None,
+    output: Annotated[
+        Path | None, Option("--output", "-o", help="The file to write. By default a new one is named.")
+    ] = None,
+    json: o.Json = False,
+    seed: o.Seed = None,
+    workers: o.Workers = None,
+) -> None:
+    """Train a phase classifier, and measure beta/nu from what it learns."""
+    from critscale.classifiers.one_parameter import claim_classifier_file
+
+    fit, output = critscale.train, output or _unused_name(source[0])
+    claim_classifier_file(output)
+    with terminal.progress_bar() as progress:
+        classifier = fit(
+            o.one_or_many(source), tc=tc, kind=kind, model=model, sizes=o.numbers(sizes, int, "--sizes", "16,32,64"),
+            window=o.numbers(window, float, "--window", "2.0,2.5"), time=time, columns=columns, dim=dim,
+            temperatures=temperatures, seed=seed, workers=workers, progress=progress, overhead=_overhead(False),
+        )  # fmt: skip
+    classifier.save(output)
+    terminal.print_fields(
+        {"file": str(output), **(classifier.to_json() if json else classifier.summary())}, json
+    )
+
+
+@app.command()
+def analyze(
+    data: Annotated[
+        list[str], Argument(help="A run folder, files, or a path template such as '{L}/series_T{T}.txt'.")
+    ],
+    columns: o.Columns = None,
+    dim: o.Dim = None,
+    temperatures: o.Temperatures = None,
+    model: o.Model = "ising",
+    classifier: o.Classifier = None,
+    kernel: o.Kernel = None,
+    output: o.Folder = None,
+    json: o.Json = False,
+) -> None:
+    """Find Tc and the exponents from series or configurations."""
+    terminal.claim(output)
+    result = critscale.analyze(
+        o.one_or_many(data), columns=columns, dim=dim, temperatures=temperatures, model=model,
+        classifier=classifier, kernel=kernel,
+    )  # fmt: skip
+    terminal.finish(result, output, json)
+
+
+@app.command()
+def collapse(
+    data: o.Data,
+    columns: Annotated[str | None, Option(help="The columns' roles in order, like L,T,y,err.")] = None,
+    observable: Annotated[str | None, Option(help="Its name, where the table has several.")] = None,
+    dimensionless: Annotated[
+        bool, Option("--dimensionless", help="The curves cross, as a Binder cumulant's do.")
+    ] = False,
+    tc: Annotated[float | None, Option(help="Fix the critical point.")] = None,
+    nu: Annotated[float | None, Option(help="Fix nu.")] = None,
+    beta_over_nu: Annotated[
+        float | None, Option(help="Fix the power of 1/size that the observable has.")
+    ] = None,
+    omega: Annotated[float | None, Option(help="Fix the exponent of the corrections to scaling.")] = None,
+    output: o.Folder = None,
+    json: o.Json = False,
+) -> None:
+    """Collapse a table of averages, with no starting guess."""
+    terminal.claim(output)
+    result = critscale.collapse(
+        o.one_or_many(data), columns=columns, y=observable, dimensionless=dimensionless, tc=tc, nu=nu,
+        beta_over_nu=beta_over_nu, omega=omega,
+    )  # fmt: skip
+    terminal.finish(result, output, json)
+
+
+@app.command()
+def inspect(
+    data: Annotated[list[str], Argument(help="Data as analyze or collapse take them, or a graph file.")],
+    columns: o.Columns = None,
+    dim: o.Dim = None,
+    temperatures: o.Temperatures = None,
+    weighted: o.Weighted = False,
+    json: o.Json = False,
+) -> None:
+    """Show how files are understood. It fits nothing."""
+    found = critscale.inspect(
+        o.one_or_many(data), columns=columns, dim=dim, temperatures=temperatures, weighted=weighted
+    )
+    terminal.print_fields(found, json)
+
+
+@app.command()
+def status(
+    run: Annotated[Path, Argument(help="A folder from critscale tc -o.")], json: o.Json = False
+) -> None:
+    """Show what a run folder holds, and check its files."""
+    terminal.print_fields(critscale.status(run), json)
+
+
+@app.command()
+def replay(
+    result: Annotated[Path, Argument(help="A result.json from critscale tc.")],
+    system: Annotated[str | None, Option(help="The graph file, if the result came from one.")] = None,
+    weighted: o.Weighted = False,
+    output: o.Folder = None,
+    json: o.Json = False,
+    workers: o.Workers = None,
+) -> None:
+    """Redo exactly the work behind a result."""
+    terminal.claim(output)
+    with terminal.progress_bar() as progress:
+        again = critscale.replay(result, system=system, weighted=weighted, workers=workers, progress=progress)
+    terminal.finish(again, output, json)
+
+
+def _unused_name(source: str) -> Path:
+    stem = (
+        re.sub(r"[^\w.=-]+", "-", source).strip("-.")[:60]
+        if "/" not in source and "{" not in source
+        else "data"
+    )
+    names = (Path(f"{stem}{f'-{n}' if n > 1 else ''}.classifier.json") for n in range(1, sys.maxsize))
+    return next(name for name in names if not name.exists())
+
+
+def main() -> None:
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cluster's wall-time limit is another Ctrl-C
+    try:
+        app()
+    except CritscaleError as error:
+        print(f"critscale: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except MemoryError:
+        print("critscale: The memory ran out; use smaller sizes or fewer workers.", file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except KeyboardInterrupt:
+        sys.exit(INTERRUPTED)

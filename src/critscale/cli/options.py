@@ -1,0 +1,58 @@
+"""The arguments and options that commands share."""
+
+from pathlib import Path
+from typing import Annotated, TypeVar
+
+from typer import Argument, Option
+
+from critscale.errors import CritscaleError
+
+Number = TypeVar("Number", int, float)
+
+System = Annotated[
+    str,
+    Argument(
+        help="A name such as triangular or scale-free:gamma=6.5,kmin=4, a .toml unit cell or a graph file."
+    ),
+]
+Data = Annotated[
+    list[str], Argument(help="Files, a folder, or a path template such as '{L}/series_T{T}.txt'.")
+]
+Model = Annotated[str, Option(help="The spin model.")]
+Weighted = Annotated[bool, Option("--weighted", help="Use a graph file's weights as couplings.")]
+Sizes = Annotated[
+    str | None, Option(help="Cells per side or nodes, like 16,32,64. By default they are chosen for you.")
+]
+Time = Annotated[str | None, Option(help="Wall time, like 90s, 5m or 2h. The default is 60s.")]
+Classifier = Annotated[
+    Path | None,
+    Option(help="A file from critscale train. The default is the expected class's scaling solution."),
+]
+Kernel = Annotated[
+    str | None, Option(help="The classifier's output: smooth (the default), or the paper's step.")
+]
+Columns = Annotated[
+    str | None, Option(help="The columns' roles in order, like _,abs_m,e, where no header gives them.")
+]
+Dim = Annotated[int | None, Option(help="The lattice's dimension. Leave it out for graphs.")]
+Temperatures = Annotated[
+    str | None, Option(help="A file or template with one temperature for each row of the data.")
+]
+Seed = Annotated[int | None, Option(help="By default a fresh one, which the result records.")]
+Workers = Annotated[int | None, Option(help="The default is the cores that this process may use.")]
+Device = Annotated[str, Option(help="cpu, or cuda for an NVIDIA GPU.")]
+Folder = Annotated[
+    Path | None, Option("--output", "-o", help="A folder for result.json, report.html and the figures.")
+]
+Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
+
+
+def numbers(text: str | None, kind: type[Number], option: str, example: str) -> list[Number] | None:
+    try:
+        return None if text is None else [kind(part) for part in text.replace(",", " ").split()]
+    except ValueError:
+        raise CritscaleError(f"{option} cannot be {text!r}; write it like {example}.") from None
+
+
+def one_or_many(paths: list[str]) -> str | list[str]:
+    return paths[0] if len(paths) == 1 else paths

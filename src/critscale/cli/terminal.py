@@ -1,0 +1,129 @@
+"""Results on standard output, and progress on standard error."""
+
+import sys
+from collections.abc import Callable, Iterator, Sequence
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Any
+
+import typer
+
+if TYPE_CHECKING:
+    from critscale.study.result import Result
+    from critscale.study.study import Progress
+
+NO_ANSWER = 3
+
+
+def print_rows(rows: Sequence[Sequence[object]]) -> None:
+    widths = [max(len(str(row[column])) for row in rows) for column in range(len(rows[0]))] if rows else []
+    for row in rows:
+        print(
+            "  " + "  ".join(str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
+        )
+
+
+def print_json(fields: dict[str, Any]) -> None:
+    from critscale.report.tables import as_json
+
+    print(as_json(fields))
+
+
+def print_fields(fields: dict[str, Any], as_json: bool) -> None:
+    """Plain values as rows, lists of sentences as lines, and lists of records as tables."""
+    if as_json:
+        print_json(fields)
+        return
+    print_rows(
+        [(key.replace("_", " "), value) for key, value in fields.items() if not isinstance(value, list)]
+    )
+    for key, entries in fields.items():
+        if isinstance(entries, list) and entries:
+            print(f"{key.replace('_', ' ').capitalize()}:")
+            records = isinstance(entries[0], dict)
+            print_rows(
+                [list(entries[0]), *(list(entry.values()) for entry in entries)]
+                if records
+                else [[e] for e in entries]
+            )
+
+
+def claim(folder: Path | None) -> None:
+    if folder:
+        from critscale.report.folder import claim_folder
+
+        claim_folder(folder)
+
+
+def finish(result: "Result", folder: Path | None, as_json: bool) -> None:
+    """Print first, so that a failure to write the folder loses nothing."""
+    if as_json:
+        print_json(result.to_json())
+    else:
+        _print_result(result)
+    if folder:
+        result.save(folder)
+        print(f"Report: {folder / 'report.html'}", file=sys.stderr)
+    raise typer.Exit(0 if result.has_answer else NO_ANSWER)
+
+
+def _print_result(result: "Result") -> None:
+    print(f"{result.source}: {result.verdict}" + (f", {result.control}c = {result.tc}" if result.tc else ""))
+    if rows := result.rows():
+        cells = [
+            (name, value, f"{value.statistical:.1e}", f"{value.systematic:.1e}", remark)
+            for name, value, remark in rows
+        ]
+        print_rows([("fitted", "value(error)", "statistical", "systematic", ""), *cells])
+    if result.tree_estimates:
+        estimates = (f"{name.replace('_', ' ')} {value:.5g}" for name, value in result.tree_estimates.items())
+        print(f"Assuming a tree-like graph: {', '.join(estimates)}.")
+    if result.classifier:
+        print(
+            f"Classifier: {result.classifier['origin']}, {result.classifier['kernel']} kernel. Transfer: {result.transfer}."
+        )
+    if result.assumed:
+        print(f"Assumed: {'; '.join(f'{name} {value}' for name, value in result.assumed_rows())}.")
+    for note in result.notes:
+        print(f"Note: {note}")
+    for warning in result.warnings:
+        print(f"Warning: {warning}")
+
+
+@contextmanager
+def progress_bar() -> Iterator["Progress"]:
+    """A bar on a terminal, and a line for each step elsewhere."""
+    from numba.core import event
+    from rich.console import Console, RenderableType
+    from rich.live import Live
+    from rich.progress_bar import ProgressBar
+    from rich.table import Table
+
+    console = Console(stderr=True, markup=False, highlight=False)
+    state: dict[str, Any] = {"share": lambda: 0.0, "text": "Starting", "compiling": False}
+
+    class Compiling(event.Listener):
+        def on_start(self, _: Any) -> None:
+            if not state["compiling"]:
+                state["compiling"] = True
+                console.print("Compiling kernels, which later runs will reuse.")
+
+        def on_end(self, _: Any) -> None:
+            pass
+
+    def render() -> RenderableType:
+        line, share = Table.grid(padding=(0, 1)), state["share"]()
+        line.add_row(ProgressBar(1.0, share, width=30), f"{share:4.0%}", state["text"])
+        return line
+
+    def report(share: Callable[[], float], text: str) -> None:
+        state.update(share=share, text=text)
+        if not console.is_terminal:
+            console.print(f"{share():4.0%} {text}")
+
+    with event.install_listener("numba:compile", Compiling()):
+        if console.is_terminal:
+            with Live(get_renderable=render, console=console, transient=True, redirect_stdout=False):
+                yield report
+        else:
+            yield report

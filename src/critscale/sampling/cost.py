@@ -1,0 +1,23 @@
+"""Counted work."""
+
+from dataclasses import dataclass
+
+from critscale.data.task import Task
+
+NANOSECOND = 1e-9
+
+
+@dataclass(frozen=True)
+class Cost:
+    """Counted work, in nominal seconds of one core or one GPU. Plans use it instead of the clock, so they can repeat."""
+
+    measurement: float
+    chain: float
+    """Building a chain's graph and warming it up."""
+    task: float = 0.2
+    """The work that a task should hold."""
+    lanes: int = 1
+    """The chains that a task should run side by side."""
+
+    def of(self, task: Task) -> float:
+        return task.chains * (self.chain + (task.samples + task.burn_in) * self.measurement)

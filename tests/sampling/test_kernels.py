@@ -1,0 +1,182 @@
+"""Every update, on every device, goes through one harness: against exact answers, and shown to notice 1%."""
+
+from functools import partial
+
+import numpy as np
+import pytest
+from exact import (
+    SQUARE_ENERGIES,
+    SQUARE_TC,
+    energies,
+    enumerate_states,
+    misfit,
+    square_8x8_states,
+    with_bonds_off_by,
+    z_score,
+)
+
+import critscale
+from critscale.sampling.device import open_device
+from critscale.sampling.graph_updates import GraphUpdates
+from critscale.sampling.tiling import tile, tile_by
+from critscale.sampling.wolff_tiles import TileWolff
+from critscale.systems.catalogue import as_system
+from critscale.systems.graph_files import Edges
+from critscale.systems.lattice import Bond, Lattice
+from critscale.systems.user_graphs import single_graph
+
+SAMPLES = 120_000
+PASSES, FAILS = 4, 6
+UNEQUAL = Lattice("unequal", 1, (Bond(0, 0, (1, 0), 1.0), Bond(0, 0, (0, 1), 0.75), Bond(0, 0, (1, 1), 0.5)))
+SQUARE = as_system("square")
+# A hub whose row is longer than a block, a triangle, a tail, and a node with no edges.
+HUB = single_graph(
+    "hub", Edges(15, np.r_[[0] * 11, 1, 11, 12], np.r_[1:12, 2, 12, 13], None, ""), weighted=False
+)
+
+
+def has_gpu():
+    try:
+        return bool(open_device("cuda"))
+    except critscale.CritscaleError:
+        return False
+
+
+needs_gpu = pytest.mark.skipif(not has_gpu(), reason="needs an NVIDIA GPU")
+
+
+def recorded(updates, clusters, count):
+    magnetisation, energy = np.empty((2, count + 100))
+    updates.run(clusters, magnetisation, energy)
+    return energy[100:], magnetisation[100:]
+
+
+def wolff_graph(system, size, temperature, count):
+    rng = np.random.default_rng(1)
+    return recorded(GraphUpdates(system.graph(size, rng), temperature, rng), 25, count)
+
+
+def wolff_tiles(system, size, temperature, count, shape=None):
+    tiling = tile_by(system, size, shape) if shape else tile(system, size)
+    start = np.ones(system.sites(size), np.int8)
+    return recorded(TileWolff(tiling, temperature, start, np.random.default_rng(2)), 25, count)
+
+
+def swendsen_wang(system, size, temperature, count):
+    rng = np.random.default_rng(3)
+    graph = system.graph(size, rng)
+    updates, spins = GraphUpdates(graph, temperature, rng), np.empty((count, graph.sites), np.int8)
+    updates.sweep(100)
+    for row in spins:
+        updates.sweep(10)
+        row[:] = updates.spins()
+    return energies(graph, spins), spins.sum(axis=1)
+
+
+def as_users_sample(system, size, temperature, count, device="cpu"):
+    chains = 1 if device == "cpu" else 500
+    series = critscale.sample(
+        system,
+        size=size,
+        temperature=temperature,
+        samples=2 * count // chains,
+        chains=chains,
+        seed=4,
+        device=device,
+    )
+    return series.e[..., ::2] * system.sites(size), series.m[..., ::2] * system.sites(size)
+
+
+on_gpu = partial(as_users_sample, device="cuda")
+ANY_GRAPH = [wolff_graph, swendsen_wang, pytest.param(on_gpu, marks=needs_gpu, id="gpu")]
+EVERY_KERNEL = [*ANY_GRAPH, wolff_tiles]
+
+
+@pytest.mark.parametrize("kernel", EVERY_KERNEL)
+def test_the_8x8_table_is_matched_and_a_bond_probability_off_by_one_percent_is_not(kernel):
+    states = square_8x8_states()
+    assert misfit(states, SQUARE_TC, *kernel(SQUARE, 8, SQUARE_TC, SAMPLES // 2)) < PASSES
+    assert (
+        misfit(states, SQUARE_TC, *kernel(SQUARE, 8, with_bonds_off_by(0.01, SQUARE_TC), SAMPLES // 2))
+        > FAILS
+    )
+
+
+@pytest.mark.parametrize("kernel", ANY_GRAPH)
+@pytest.mark.parametrize(
+    ("system", "size", "temperature"), [(UNEQUAL, 4, 2.8), (HUB, 15, 2.0)], ids=["unequal", "hub"]
+)
+def test_small_graphs_match_enumeration(kernel, system, size, temperature):
+    states = enumerate_states(system.graph(size, None))
+    assert misfit(states, temperature, *kernel(system, size, temperature, SAMPLES)) < PASSES
+
+
+@pytest.mark.parametrize(
+    ("system", "size", "shape", "temperature"),
+    [(UNEQUAL, 4, (2, 2), 2.8), (UNEQUAL, 4, (4, 4), 2.8), (as_system("honeycomb"), 3, (3, 1), 1.5)],
+    ids=["four tiles", "its own neighbour", "two sites a cell"],
+)
+def test_tiles_match_enumeration(system, size, shape, temperature):
+    states = enumerate_states(system.graph(size))
+    assert misfit(states, temperature, *wolff_tiles(system, size, temperature, SAMPLES, shape)) < PASSES
+
+
+def test_the_complete_graph_matches_enumeration():
+    system = as_system("complete")
+    states = enumerate_states(system.graph(10, None))
+    assert misfit(states, 1.0, *as_users_sample(system, 10, 1.0, SAMPLES)) < PASSES
+    assert misfit(states, 1.0, *as_users_sample(system, 10, 1.04, SAMPLES)) > FAILS
+
+
+@pytest.mark.parametrize("kernel", EVERY_KERNEL)
+@pytest.mark.parametrize("size", SQUARE_ENERGIES)
+def test_the_exact_energy_is_matched_and_a_bond_probability_off_by_one_percent_is_not(kernel, size):
+    count = 2_000_000 // size**2 + (20_000 if kernel is on_gpu else 500)
+    for temperature, right in ((SQUARE_TC, True), (with_bonds_off_by(0.01, SQUARE_TC), False)):
+        energy, _ = kernel(SQUARE, size, temperature, count)
+        assert (abs(z_score(energy / size**2, SQUARE_ENERGIES[size])) < PASSES) == right
+
+
+@pytest.mark.parametrize(
+    ("name", "size", "temperature"), [("cubic", 6, 4.5), ("kagome", 8, 2.15), ("square", 30, 2.27)]
+)
+def test_tiles_agree_with_the_plain_kernel(name, size, temperature):
+    system = as_system(name)
+    for tiled, plain in zip(
+        wolff_tiles(system, size, temperature, 6000),
+        wolff_graph(system, size, temperature, 6000),
+        strict=True,
+    ):
+        assert abs(z_score(tiled**2 - plain**2, 0)) < PASSES
+
+
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
+@pytest.mark.parametrize(
+    ("system", "size"),
+    [(UNEQUAL, 16), (UNEQUAL, 67), ("cubic", 8), ("complete", 30), ("square", 256), ("square", 640)],
+)
+def test_recorded_values_belong_to_the_spins_and_a_seed_repeats(system, size, device):
+    if (system, device) == ("complete", "cuda"):
+        return pytest.skip("the complete graph is not sampled on a GPU")
+    draw = partial(critscale.sample, system, size=size, temperature=2.3, samples=5, spins=True, device=device)
+    series, graph = draw(seed=1), as_system(system).graph(size, None)
+    assert np.allclose(series.m, series.spins.mean(axis=1), rtol=0, atol=1e-12)
+    assert np.allclose(series.e, energies(graph, series.spins) / graph.sites, rtol=0, atol=1e-10)
+    assert np.array_equal(series.spins, draw(seed=1).spins)
+    assert not np.array_equal(series.spins, draw(seed=2).spins)
+
+
+@needs_gpu
+@pytest.mark.parametrize(
+    ("system", "size", "temperature"),
+    [("scale-free", 4000, 3.66), ("square", 256, 2.27), ("cubic", 76, 4.52)],
+)
+def test_a_gpu_repeats_and_agrees_with_the_cpu_at_every_block_size(system, size, temperature):
+    draw = partial(
+        critscale.sample, system, size=size, temperature=temperature, samples=50, chains=50, seed=7
+    )
+    gpu, again, cpu = draw(device="cuda"), draw(device="cuda"), draw(device="cpu")
+    assert np.array_equal(gpu.m, again.m)
+    assert np.array_equal(gpu.e, again.e)
+    assert abs(z_score(gpu.e - cpu.e, 0)) < PASSES
+    assert abs(z_score(gpu.m**2 - cpu.m**2, 0)) < PASSES
