@@ -11,7 +11,7 @@ LEADING_PRIOR = 0.3
 FURTHER_PRIOR = 0.6
 """Prior standard deviations of the leading and of any further correction, at the microscopic length."""
 MICROSCOPIC_SIDE = 3
-MICROSCOPIC_SITES = 30
+MICROSCOPIC_SITES = 120
 
 Corrections = tuple[tuple[float, ...], ...]
 """Alternative sets of correction exponents, each with its leading one first."""
@@ -61,10 +61,10 @@ class Scaling:
     def correction_terms(self, lengths: Floats, also: float | None = None) -> dict[tuple[float, ...], Floats]:
         """For each set of corrections, one prior standard deviation of each term at these lengths.
 
-        `also` is a further exponent that every set gets.
+        `also` is the exponent of an analytic correction, which every set gets, with a wider prior.
         """
         relative = np.asarray(lengths)[:, None] / (MICROSCOPIC_SITES if self.in_sites else MICROSCOPIC_SIDE)
-        extra = [] if also is None else [FURTHER_PRIOR * relative**-also]
+        extra = [] if also is None else [2 * FURTHER_PRIOR * relative**-also]
         return {
             powers: np.hstack(
                 [
@@ -92,7 +92,9 @@ def expected_scaling(dimension: int | None, degree_exponent: float = math.inf) -
         return Scaling(dimension, None)
     if slowest >= 0.5:
         return Scaling(dimension, MEAN_FIELD)
-    further = sorted({round(2 * slowest, 6), 0.5, 1.0})
-    return Scaling(
-        dimension, replace(MEAN_FIELD, corrections=((slowest,), *((slowest, power) for power in further)))
-    )
+    twice = round(2 * slowest, 6)
+    if slowest >= 0.3:
+        corrections: Corrections = ((slowest,), (slowest, 0.5), (slowest, twice), (slowest, 1.0))
+    else:  # so slow a term never stands alone
+        corrections = ((slowest, 0.5), (slowest, 0.5, 1.0), (slowest, twice, 0.5))
+    return Scaling(dimension, replace(MEAN_FIELD, corrections=corrections))

@@ -38,7 +38,7 @@ STYLE: Any = {
 LABELS = {
     "output": r"mean output $\langle F \rangle$",
     "binder": r"Binder cumulant $U$",
-    "susceptibility": r"susceptibility $\chi$",
+    "susceptibility": r"$T\chi = N(\langle m^2 \rangle - \langle |m| \rangle^2)$",
     "y": "observable",
     "scaled_y": r"observable $\times\; SIZE^{\beta/\nu}$",
 }
@@ -112,7 +112,7 @@ def _curves(axes: Axes, table: Table, result: Result) -> str:
     _mark(axes, result)
     axes.set_xlabel("$T$")
     subject = {"output": "The classifier's mean output", "binder": "The Binder cumulant"}.get(
-        column, "The susceptibility"
+        column, "The susceptibility times T"
     )
     marked = "the crossover" if result.crossover else "Tc" if result.tc else None
     return f"{subject}, with a band of one standard error." + (

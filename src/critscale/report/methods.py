@@ -39,7 +39,7 @@ def _sampling(result: Result) -> list[str]:
 def _fits(result: Result) -> list[str]:
     if result.crossover:
         return [
-            "The crossover is the peak of N(<m²> - <|m|>²)/T, and its width is the full width at half the maximum."
+            "The crossover is the peak of N(<m²> - <|m|>²), and its width is the full width at half the maximum."
         ]
     if result.tc is None:
         return ["The Binder cumulants gave no crossing from which a Tc could be quoted."]

@@ -19,5 +19,9 @@ class Cost:
     lanes: int = 1
     """The chains that a task should run side by side."""
 
+    def span(self, task: Task) -> float:
+        """The work of one lane, which a task's duration follows."""
+        return self.of(task) / min(task.chains, self.lanes)
+
     def of(self, task: Task) -> float:
         return task.chains * (self.chain + (task.samples + task.burn_in) * self.measurement)

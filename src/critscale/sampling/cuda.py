@@ -2,7 +2,7 @@
 
 from concurrent.futures import CancelledError
 from threading import Event, Lock, local
-from typing import Any
+from typing import Any, NamedTuple
 
 import cupy
 import numpy as np
@@ -13,14 +13,13 @@ from critscale.errors import CritscaleError
 from critscale.sampling import streams
 from critscale.sampling.chain import TUNING_SWEEPS, flips_between_measurements
 from critscale.sampling.cost import NANOSECOND, Cost
-from critscale.sampling.cuda_kernel import wolff
+from critscale.sampling.cuda_kernel import SITES_PER_WORD, wolff
 from critscale.systems.graph import Graph
 from critscale.systems.system import System
 
 WARP = 32
-SHARED_SITES = 8 * (48 * 1024 - 4)
-"""The most spins that fit in the shared memory which a kernel gets by default."""
-SITES_PER_WARP = 20_000
+SHARED_BYTES = 48 * 1024
+"""The shared memory that a kernel gets by default."""
 FLIPS_PER_THREAD = 4e5
 """In one launch. A launch cannot be interrupted, so each stays near a second."""
 MOST_ENTRIES = 2**29
@@ -34,7 +33,8 @@ _THREAD = local()
 class Cuda:
     name = "cuda"
     together = 1 << 14
-    least_round = 0.3
+    least_round, least_rate = 0.3, 0.8
+    threads_per_core = 2  # one builds graphs while the other waits for its launch
 
     def __init__(self) -> None:
         device = cupy.cuda.Device()
@@ -46,7 +46,7 @@ class Cuda:
         sites, degree = system.sites(size), system.mean_degree()
         flip = (0.012 if system.random else 0.005) * degree * min(3, 1 + sites / 5e5)
         building = degree * min(3, 0.6 + sites / 2e5) if system.random else 0
-        resident = self._processors * 32 * WARP // block_threads(sites)
+        resident = self._processors * 32 * WARP // shape_of(system, size).threads
         chain_bytes = 4 * sites * (2 + degree if system.random else 1)
         return Cost(
             measurement=(60 + flip * spacing(system, size)) * NANOSECOND,
@@ -75,16 +75,29 @@ class Cuda:
         graphs = [system.graph(size, rng) for rng in (generators if system.random else generators[:1])]
         words = np.array([rng.bit_generator.random_raw(2) for rng in generators])
         try:
-            return CudaChains(graphs, temperature, words, spacing(system, size), stop)
+            return CudaChains(graphs, temperature, words, spacing(system, size), shape_of(system, size), stop)
         except cupy.cuda.memory.OutOfMemoryError:
             raise CritscaleError(
                 "The GPU's memory is full; use fewer workers or chains, or smaller sizes."
             ) from None
 
 
-def block_threads(sites: int) -> int:
-    """Larger systems have wider shells, and fewer of them fit in a processor's shared memory."""
-    return WARP << int(np.clip(np.log2(sites / SITES_PER_WARP), 0, 4))
+class Shape(NamedTuple):
+    """How a block works on a chain."""
+
+    threads: int
+    team: int
+    """2^team threads share a site's bonds."""
+    seeds: int
+    in_shared: bool
+
+
+def shape_of(system: System, size: int) -> Shape:
+    """Larger systems have wider shells. The seeds are about as many as it takes to hit the largest cluster."""
+    sites = system.sites(size)
+    threads = WARP << int(np.clip(np.log2(sites / 8000), 0, 4))
+    seeds = {1: 1, 2: 1, 3: 0.8 * sites ** (1 / 6)}.get(system.dimension or 0, 1.5 * sites**0.25)
+    return Shape(threads, 0, max(1, round(seeds)), 4 * (2 + sites // SITES_PER_WORD) <= SHARED_BYTES)
 
 
 def spacing(system: System, size: int) -> float:
@@ -96,11 +109,18 @@ class CudaChains:
     """They start ordered. From there Wolff's first clusters are giant, and warm a system up by themselves."""
 
     def __init__(
-        self, graphs: list[Graph], temperature: float, words: Array, flips: float, stop: Event | None
+        self,
+        graphs: list[Graph],
+        temperature: float,
+        words: Array,
+        flips: float,
+        shape: Shape,
+        stop: Event | None,
     ) -> None:
         """`words` has two random words for each chain, and `flips` is wanted between measurements."""
         self._count, self._sites, self._spacing, self._stop = len(words), graphs[0].sites, flips, stop
-        self._threads = block_threads(self._sites)
+        self._threads, site_words = shape.threads, -(-self._sites // SITES_PER_WORD)
+        self._shared_bytes = 4 + 4 * site_words * shape.in_shared
         graph_of = np.arange(self._count, dtype=uint32) % len(graphs)
         self.controls = [graphs[index].controls for index in graph_of]
         weights = [graph.couplings for graph in graphs if graph.couplings is not None]
@@ -110,8 +130,8 @@ class CudaChains:
             np.array([w.sum() for w in weights] or [g.starts[-1] for g in graphs])[graph_of, None] / 2
         )
         with _stream():
-            self._spins = cupy.zeros(self._count * -(-self._sites // 32), uint32)
-            self._clusters = cupy.empty(self._count, uint32)
+            self._spins = cupy.zeros(self._count * site_words, uint32)
+            self._updates = cupy.empty(self._count, uint32)
             self._flips = cupy.empty(self._count, np.uint64)
             self._arguments = (
                 self._spins,
@@ -125,8 +145,10 @@ class CudaChains:
                 np.bool_(bool(weights)),
                 _upload(words[:, 0].astype(uint32)),
                 _upload(words[:, 1].copy()),
-                self._clusters,
+                self._updates,
                 self._flips,
+                *map(uint32, (self._sites, shape.seeds, shape.team)),
+                np.bool_(shape.in_shared),
             )
             self._tune()
 
@@ -138,8 +160,8 @@ class CudaChains:
                 parts.append(self._launch(min(step, count - start)))
                 if spins:
                     bits = np.unpackbits(
-                        self._spins.get().view(np.uint8), count=self._sites, bitorder="little"
-                    )
+                        self._spins.get().view(np.uint8), count=2 * self._sites, bitorder="little"
+                    )[::2]
                     configurations.append(2 * bits.view(np.int8) - 1)
         up, broken = np.concatenate(parts, axis=1).transpose(2, 0, 1)
         energy = (2 * broken - self._all_bonds) * self._unit
@@ -150,30 +172,28 @@ class CudaChains:
         )
 
     def _tune(self) -> None:
-        """Fix each chain's clusters between measurements, from the last of ever longer runs."""
-        clusters, sizes = np.full(self._count, 4, uint32), np.zeros(self._count)
-        while clusters.any():
-            self._clusters.set(clusters)
+        """Fix each chain's updates between measurements, from the last of ever longer runs."""
+        updates, sizes = np.full(self._count, 2, uint32), np.zeros(self._count)
+        while updates.any():
+            self._updates.set(updates)
             self._launch(1)
             flips = self._flips.get()
             long_enough = flips >= 2 * TUNING_SWEEPS * self._sites
-            sizes[long_enough] = flips[long_enough] / clusters[long_enough]
-            clusters = np.where(long_enough, 0, 2 * clusters).astype(uint32)
-        self._clusters.set(np.maximum(1, np.rint(self._spacing / sizes)).astype(uint32))
+            sizes[long_enough] = flips[long_enough] / updates[long_enough]
+            updates = np.where(long_enough, 0, 2 * updates).astype(uint32)
+        self._updates.set(np.maximum(1, np.rint(self._spacing / sizes)).astype(uint32))
 
     def _launch(self, count: int) -> Floats:
         """The up spins and the broken bonds' J, (chains, count, 2)."""
         if self._stop is not None and self._stop.is_set():
             raise CancelledError
         totals = cupy.empty(2 * self._count * count * (self._threads // WARP))
-        in_shared = self._sites <= SHARED_SITES
-        arguments = (*self._arguments, totals, uint32(self._sites), uint32(count), np.bool_(in_shared))
         with _LAUNCHING:  # the first launch compiles
             wolff(
                 (self._count,),
                 (self._threads,),
-                arguments,
-                shared_mem=4 + 4 * in_shared * -(-self._sites // 32),
+                (*self._arguments, totals, uint32(count)),
+                shared_mem=self._shared_bytes,
             )
         _stream().synchronize()
         return totals.get().reshape(self._count, count, -1, 2).sum(axis=2)

@@ -32,6 +32,9 @@ class Device(Protocol):
     name: str
     least_round: float
     """The work that keeps it busy."""
+    least_rate: float
+    """Counted work per second that plans may rely on."""
+    threads_per_core: int
     together: int
     """The most chains of a task that are started at one time."""
 
@@ -61,7 +64,8 @@ class CpuChains:
 
 class Cpu:
     name = "cpu"
-    least_round = 0.0
+    least_round = least_rate = 0.0
+    threads_per_core = 1
     together = 1
 
     def cost(self, system: System, size: int) -> Cost:

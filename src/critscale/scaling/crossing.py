@@ -7,11 +7,13 @@ import numpy as np
 
 from critscale.arrays import Floats
 from critscale.models.universality import Scaling
-from critscale.scaling.curves import OUTPUT_RESPONSE, Curve, Quantity
+from critscale.scaling.curves import Curve, Quantity
 from critscale.stats.averaging import Average, average_fits
 from critscale.stats.estimate import Estimate
 from critscale.stats.replicates import spread
 
+BEND = 5.0
+"""A bound on a curve's departure from its tangent, over the square of the change along it."""
 SETTLED = 0.02
 """The iteration ends when its step is this share of the error."""
 
@@ -27,7 +29,7 @@ class Crossing:
     """These three belong to `sizes`, at Tc."""
     average: Average
     settled: bool
-    """False where Tc is an extrapolation beyond what the samples cover."""
+    """False where the iteration did not come to rest within what the samples cover."""
 
 
 def fit_crossing(
@@ -40,33 +42,44 @@ def fit_crossing(
     """
     temperature, crossing = start, None
     for _ in range(12):
-        readings = [(curve, curve.read(temperature)) for curve in curves if curve.covers(temperature)]
-        readings = [(curve, reading) for curve, reading in readings if spread(reading.value(quantity)) > 1e-9]
-        if len(readings) < 2:
+        found = [(curve, tangent) for curve in curves if (tangent := _tangent(curve, quantity, temperature))]
+        if len(found) < 2:
             break
-        curves = [curve for curve, _ in readings]
-        lengths = np.array([scaling.length(curve.size) for curve in curves])
-        points = np.array([reading.value(quantity) for _, reading in readings])
-        slopes = np.array([reading.slope(quantity)[0] for _, reading in readings])
+        curves = [curve for curve, _ in found]
+        points, slopes, responses = (np.array(column) for column in zip(*(t for _, t in found), strict=True))
         if np.ptp(slopes) == 0:
             break
-        terms = scaling.correction_terms(lengths)
-        if exponent_error:
-            responses = np.array([reading.means[0, OUTPUT_RESPONSE] for _, reading in readings])
-            tilt = exponent_error * responses * np.log(lengths / lengths[-1])
-            terms = {powers: np.column_stack([columns, tilt]) for powers, columns in terms.items()}
-        average = average_fits(points, np.column_stack([-slopes, np.ones(len(curves))]), terms)
+        lengths = np.array([scaling.length(curve.size) for curve in curves])
+        tilt = exponent_error * responses * np.log(lengths / lengths[-1]) if exponent_error else None
+        leading = np.column_stack([-slopes, np.ones(len(curves))])
+        average = average_fits(points, leading, scaling.correction_terms(lengths), tilt)
         step = average.estimate(0)
         tc = step.mapped(temperature + step.value, 1)
-        covered = all(curve.covers(tc.value) for curve in curves)
-        sizes = [curve.size for curve in curves]
-        values = points[:, 0] + slopes * step.value
-        near = covered and abs(step.value) < step.error
-        crossing = Crossing(tc, average.estimate(1), sizes, values, spread(points), slopes, average, near)
-        if covered and abs(step.value) < SETTLED * step.error:
+        sizes, values = [curve.size for curve in curves], points[:, 0] + slopes * step.value
+        settled = abs(step.value) < step.error / 2 and 0 < 3 * step.error < tc.value
+        crossing = Crossing(tc, average.estimate(1), sizes, values, spread(points), slopes, average, settled)
+        if abs(step.value) < SETTLED * step.error:
             break
         temperature = tc.value
     return crossing
+
+
+def _tangent(curve: Curve, quantity: Quantity, temperature: float) -> tuple[Floats, float, float] | None:
+    """The value with replicates, the slope, and the output's response to the threshold.
+
+    Just beyond what a curve covers, its tangent serves for as long as its bend is small beside its noise.
+    """
+    nearest = temperature
+    if not curve.covers(temperature):
+        if not len(grid := curve.grid()):
+            return None
+        nearest = grid[np.argmin(np.abs(grid - temperature))]
+    reading = curve.read(nearest)
+    value, slope = reading.value(quantity), reading.slope(quantity)
+    change = slope * (temperature - nearest)
+    if not 1e-9 + BEND * change[0] ** 2 < spread(value) / 2:
+        return None
+    return value + change, slope[0], reading.means[0, -1]
 
 
 def pair_crossing(small: Curve, large: Curve, quantity: Quantity, start: float) -> Estimate | None:

@@ -1,4 +1,7 @@
-"""What one size can tell: the peak of the susceptibility N (<m^2> - <|m|>^2) / T, and its width."""
+"""What one size can tell: the peak of N (<m^2> - <|m|>^2), and its width.
+
+That is T times the susceptibility. Without the factor T, a graph's loose pieces would outgrow the peak as T falls.
+"""
 
 from dataclasses import dataclass
 
@@ -20,8 +23,8 @@ class Crossover:
     """The full width at half the maximum."""
 
 
-def susceptibility(curve: Curve, temperatures: Floats) -> Floats:
-    return curve.sites * curve.read(temperatures).value(variance_of_abs_m) / temperatures[:, None]
+def fluctuation(curve: Curve, temperatures: Floats) -> Floats:
+    return curve.sites * curve.read(temperatures).value(variance_of_abs_m)
 
 
 def half_maximum_range(curve: Curve) -> tuple[float | None, float | None]:
@@ -29,7 +32,7 @@ def half_maximum_range(curve: Curve) -> tuple[float | None, float | None]:
     grid = curve.grid()
     if not len(grid):
         return None, None
-    values = susceptibility(curve, grid)[:, 0]
+    values = fluctuation(curve, grid)[:, 0]
     peak, low = grid[np.argmax(values)], grid[values < 0.45 * values.max()]
     return max(low[low < peak], default=None), min(low[low > peak], default=None)
 
@@ -41,9 +44,9 @@ def fit_crossover(curve: Curve) -> Crossover | None:
         return None
     grid = np.linspace(low, high, 4 * POINTS)
     grid = grid[curve.covers(grid)]
-    values = susceptibility(curve, grid)
+    values = fluctuation(curve, grid)
     crest = np.flatnonzero(values[:, 0] > CREST * values[:, 0].max())
-    if len(crest) < 10 or np.diff(grid).max() > (high - low) / 4:
+    if len(crest) < 10 or np.diff(grid).max() > (high - low) / 10:
         return None
     peaks = [_peak(grid[crest], values[crest], degree) for degree in (4, 5, 6)]
     temperature, height = peaks[1]

@@ -11,8 +11,8 @@ from critscale.arrays import Array, Floats
 from critscale.stats.replicates import REPLICATES, replicate
 from critscale.stats.tally import NODES, Tally
 
-ABS_M, M2, M4, OUTPUT, OUTPUT_RESPONSE = range(5)
-"""The observables' columns. The last is the output's derivative with respect to ln(threshold)."""
+ABS_M, M2, M4, OUTPUT = range(4)
+"""The observables' columns. A last one has the output's derivative with respect to ln(threshold)."""
 
 LEAST_OVERLAP = 0.1
 FEWEST_SURVIVORS = 10

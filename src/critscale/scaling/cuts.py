@@ -48,14 +48,13 @@ def fit_cuts(
         widths = np.array([-1 / slopes[size] for size in points])
         # An error in the height, of any kind, moves T_L by that error times the curve's width.
         bend = 10 * LEADING_PRIOR * OFFSETS[-1] ** 2 * widths / crossing.tc.value
-        shared = np.column_stack([bend, 2 * exponent_error * np.log(lengths / lengths[-1])])
+        shared = widths[:, None] * np.column_stack([bend, 2 * exponent_error * np.log(lengths / lengths[-1])])
         terms = {
-            powers: widths[:, None] * np.hstack([columns, shared])
-            for powers, columns in scaling.correction_terms(lengths).items()
+            powers: widths[:, None] * columns for powers, columns in scaling.correction_terms(lengths).items()
         }
         temperatures = np.array(list(points.values()))
         average = average_fits(
-            temperatures, np.column_stack([np.ones(len(points)), lengths ** (-1 / nu)]), terms
+            temperatures, np.column_stack([np.ones(len(points)), lengths ** (-1 / nu)]), terms, shared
         )
         cuts.append(
             Cut(float(height), nu, average.estimate(), average.replicates(), list(points), temperatures)

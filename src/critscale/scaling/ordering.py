@@ -3,6 +3,7 @@
 Where the system orders, the larger size has the larger cumulant; where it does not, the smaller.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -12,6 +13,8 @@ from critscale.scaling.curves import Curve, binder
 from critscale.stats.replicates import spread
 
 SIGNIFICANT = 3.5
+MIDWAY = 0.45
+"""A cumulant that every size passes on its way from disorder to order."""
 ALMOST_ORDERED, ALMOST_DISORDERED = 0.63, 0.12
 """Cumulants beyond those at which Ising systems cross."""
 
@@ -72,3 +75,17 @@ def compare(small: Curve, large: Curve) -> Ordering:
     cumulant = large.read(grid).value(binder)
     gap = cumulant - small.read(grid).value(binder)
     return Ordering(grid, cumulant[:, 0], gap[:, 0], gap[:, 0] / np.maximum(spread(gap), 1e-4))
+
+
+def runs_away(curves: Sequence[Curve]) -> bool:
+    """Whether the onset of order moves toward T = 0 or infinity, as ln(N) or faster.
+
+    Toward a transition it moves in ever smaller steps, however strong the corrections to scaling are.
+    """
+    onsets = [(curve.sites, onset) for curve in curves if (onset := curve.passes(binder, MIDWAY))]
+    if len(onsets) < 3:
+        return False
+    sites, temperatures = np.array([onsets[0], onsets[len(onsets) // 2], onsets[-1]]).T
+    rising = temperatures if temperatures[-1] > temperatures[0] else 1 / temperatures
+    early, late = np.diff(rising) / np.diff(np.log(sites))
+    return bool(late > 0.9 * early > 0)

@@ -9,12 +9,14 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc
+from scipy.special import chdtrc, softmax
 
 from critscale.arrays import Floats
 from critscale.stats.estimate import Estimate
 from critscale.stats.replicates import spread
 
+PRIOR_SHARES = (1.0, 1 / 3, 1 / 9)
+"""Each fit is made with its priors at these shares of their width, and the data choose among them by evidence."""
 POOR_FIT = 0.01
 """Below this p-value a fit's errors grow by sqrt(chi^2 / dof)."""
 
@@ -29,7 +31,10 @@ class Fit:
     """Of the leading terms, with what the priors leave open."""
     chi_square: float
     degrees_of_freedom: float
-    criterion: float
+    free_parameters: float
+    """Effective: a term that its prior pins down counts for less than one."""
+    log_volume: float
+    """Minus twice the logarithm of the Occam factor, up to a constant."""
 
     @property
     def p_value(self) -> float:
@@ -73,33 +78,58 @@ def solver(leading: Floats, corrections: Floats, errors: Floats) -> tuple[Floats
     return design, np.linalg.pinv(design / norms) / norms[:, None]
 
 
-def average_fits(points: Floats, leading: Floats, choices: Mapping[tuple[float, ...], Floats]) -> Average:
-    """Fit `points`, (sizes, 1 + replicates) from small to large, with each choice of correction columns."""
+def average_fits(
+    points: Floats, leading: Floats, choices: Mapping[tuple[float, ...], Floats], known: Floats | None = None
+) -> Average:
+    """Fit `points`, (sizes, 1 + replicates) from small to large, with each choice of correction columns.
+
+    `known` has further columns for every fit, whose priors are measured errors and never narrowed.
+    """
     errors = spread(points)
     count, terms = leading.shape
-    fits = []
-    for label, corrections in choices.items():
+    known = np.empty((count, 0)) if known is None else known
+    fits, log_weights = [], []
+    for label, columns in choices.items():
         for left_out in range(max(1, count - terms - len(label))):
             used = np.s_[left_out:]
-            design, inverse = solver(leading[used], corrections[used], errors[used])
-            data = np.zeros((len(design), points.shape[1]))
-            data[: count - left_out] = points[used] / errors[used, None]
-            parameters = inverse @ data
-            chi_square = float(np.sum((design @ parameters[:, 0] - data[:, 0]) ** 2))
-            free = float(np.trace((design @ inverse)[: count - left_out, : count - left_out]))
-            variances = np.sum(inverse[:terms] ** 2, axis=1)
-            criterion = chi_square + 2 * (free + left_out)
-            fits.append(
-                Fit(
+            trials = [
+                _fit(
+                    points[used],
+                    errors[used],
+                    leading[used],
+                    np.column_stack([share * columns, known])[used],
                     label,
                     left_out,
-                    parameters[:terms],
-                    variances,
-                    chi_square,
-                    count - left_out - terms,
-                    criterion,
                 )
-            )
-    criteria = np.array([fit.criterion for fit in fits])
-    weights = np.exp((criteria.min() - criteria) / 2)
-    return Average(fits, weights / weights.sum())
+                for share in PRIOR_SHARES
+            ]
+            evidence = softmax([-(fit.chi_square + fit.log_volume) / 2 for fit in trials])
+            criterion = evidence @ [fit.chi_square + 2 * fit.free_parameters for fit in trials] + 2 * left_out
+            fits += trials
+            log_weights += list(np.log(evidence + 1e-300) - criterion / 2)
+    return Average(fits, softmax(log_weights))
+
+
+def _fit(
+    points: Floats,
+    errors: Floats,
+    leading: Floats,
+    corrections: Floats,
+    label: tuple[float, ...],
+    left_out: int,
+) -> Fit:
+    count, terms = leading.shape
+    design, inverse = solver(leading, corrections, errors)
+    parameters = inverse[:, :count] @ (points / errors[:, None])
+    residuals = design @ parameters[:, 0]
+    residuals[:count] -= points[:, 0] / errors
+    return Fit(
+        corrections=label,
+        left_out=left_out,
+        parameters=parameters[:terms],
+        variances=np.sum(inverse[:terms] ** 2, axis=1),
+        chi_square=float(residuals @ residuals),
+        degrees_of_freedom=count - terms,
+        free_parameters=float(np.sum(design[:count] * inverse[:, :count].T)),
+        log_volume=2 * float(np.sum(np.log(np.abs(np.diag(np.linalg.qr(design, mode="r")))))),
+    )

@@ -9,10 +9,11 @@ import numpy as np
 from critscale.models.universality import Scaling
 from critscale.scaling.crossing import Crossing, fit_crossing
 from critscale.scaling.crossover import Crossover, fit_crossover, half_maximum_range
-from critscale.scaling.curves import Curve, binder, mean_output
+from critscale.scaling.curves import Curve, ReweightedCurve, binder, mean_output
 from critscale.scaling.cuts import Cut, disagreement, fit_cuts
 from critscale.scaling.exponents import Exponents, fit_exponents
-from critscale.scaling.ordering import Ordering, compare
+from critscale.scaling.interpolation import InterpolatedCurve
+from critscale.scaling.ordering import MIDWAY, Ordering, compare, runs_away
 from critscale.stats.estimate import Estimate
 from critscale.study.readout import Readout
 
@@ -60,18 +61,27 @@ class Analysis:
 
 
 def analyse(
-    curves: Sequence[Curve], scaling: Scaling, readout: Readout | None, identity: dict[str, Any] | None = None
-) -> Analysis:
-    """`curves` run from small to large. `identity` is the system's, where that is known."""
+    curves: Sequence[Curve], scaling: Scaling, readout: Readout | None, identity: dict[str, Any] | None = None,
+    crossed_near: float | None = None,
+) -> Analysis:  # fmt: skip
+    """`curves` run from small to large, and `identity` is the system's where that is known.
+
+    `crossed_near` is given where other samples have shown already that the cumulants cross.
+    """
     analysis = Analysis(curves, scaling, readout)
     if not curves:
-        analysis.warnings.append("No Tc can be quoted, because there are no samples yet. Let the run go on.")
+        analysis.warnings.append(
+            "No Tc can be quoted, because there are no usable samples. Sample for longer."
+        )
     elif len(curves) == 1:
         _find_crossover(analysis)
-    elif not (ordering := clearest_ordering(curves)).crosses:
-        _explain_absence(analysis, ordering)
-    elif _fit_binder(analysis, ordering.crossing) and readout:
-        _fit_classifier(analysis, readout, identity)
+    else:
+        ordering = clearest_ordering(curves)
+        start = ordering.crossing if ordering.crosses else crossed_near
+        if start is None:
+            _explain_absence(analysis, ordering)
+        elif _fit_binder(analysis, start) and readout:
+            _fit_classifier(analysis, readout, identity)
     return analysis
 
 
@@ -90,6 +100,10 @@ def clearest_ordering(curves: Sequence[Curve]) -> Ordering:
 def _find_crossover(analysis: Analysis) -> None:
     (curve,) = analysis.curves
     analysis.crossover = fit_crossover(curve)
+    if analysis.crossover is None and isinstance(curve, ReweightedCurve):  # a broad peak outruns reweighting
+        bridged = InterpolatedCurve(curve.size, curve.sites, curve.tallies)
+        if crossover := fit_crossover(bridged):
+            analysis.curves, analysis.crossover = [bridged], crossover
     if analysis.crossover:
         analysis.verdict = "crossover"
         advice = (
@@ -107,11 +121,22 @@ def _find_crossover(analysis: Analysis) -> None:
 
 def _explain_absence(analysis: Analysis, ordering: Ordering) -> None:
     largest = f"{analysis.scaling.size_symbol} = {analysis.curves[-1].size}"
+    temperatures = analysis.curves[-1].grid()
     if ordering.never_orders or ordering.never_disorders:
-        analysis.verdict = "no-transition"
         state = "less" if ordering.never_orders else "more"
         reason = f"up to {largest} a larger system is {state} ordered at every temperature"
-        remedy = "If you expect a transition that only larger systems show, add larger sizes"
+        if runs_away(analysis.curves):
+            analysis.verdict = "no-transition"
+            reason += ", and the onset of order shows no sign of settling"
+        remedy = "If there is a transition, only larger sizes can show it"
+    elif (
+        len(temperatures)
+        and temperatures[-1] > 100 * temperatures[0]
+        and not np.any(ordering.cumulant > MIDWAY)
+    ):
+        analysis.verdict = "no-transition"
+        reason = f"up to {largest} the system stays disordered down to T = {temperatures[0]:.2g}"
+        remedy = "Check that it has a giant component"
     elif not len(ordering.temperatures):
         reason = "no two sizes cover a common temperature"
         remedy = (

@@ -2,6 +2,7 @@
 
 import math
 from collections.abc import Callable, Sequence
+from functools import partial
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
@@ -10,14 +11,14 @@ from critscale.data.roles import Columns
 from critscale.data.series import Data, read_series
 from critscale.data.store import is_run
 from critscale.models.catalogue import model_name
-from critscale.models.universality import expected_scaling
+from critscale.models.universality import Scaling, expected_scaling
 from critscale.scaling.curves import M2, Curve
 from critscale.scaling.interpolation import InterpolatedCurve
 from critscale.stats.tally import Observables
-from critscale.study.analysis import analyse
+from critscale.study.analysis import Analysis, analyse
 from critscale.study.ledger import Ledger
 from critscale.study.observables import moments, tally_of
-from critscale.study.readout import ClassifierLike, Window, choose_readout, observables_for
+from critscale.study.readout import ClassifierLike, Readout, Window, choose_readout, observables_for
 from critscale.study.result import Result, result_of
 from critscale.study.screening import Screened, screen
 
@@ -56,14 +57,14 @@ def analyze(
         scaling = expected_scaling(dataset.dimension)
         readout = choose_readout(classifier, kernel, scaling)
         screened = screen(dataset)
-        ledger, curves = curves_of(screened, lambda size, sites: moments)
-        analysis, window = analyse(curves, scaling, None), None
-        if readout and analysis.binder:
-            tc, size = analysis.binder.tc.value, analysis.binder.sizes[len(analysis.binder.sizes) // 2]
-            middle = next(curve for curve in curves if curve.size == size)
-            window = found = Window(tc, size, math.sqrt(middle.read(tc).means[0, M2]))
-            curves = curves_of(screened, lambda size, sites: observables_for(readout, found, size, sites))[1]
-            analysis = analyse(curves, scaling, readout)
+        analysis, window, ledger = _analyse_samples(screened, scaling, readout)
+        if screened.reweighted and _sizes_used(analysis) < len(ledger.sizes):
+            thinner = screened.without_energies(
+                "The temperatures lie too far apart to reweight all sizes to Tc"
+            )
+            other = _analyse_samples(thinner, scaling, readout)
+            if _sizes_used(other[0]) > _sizes_used(analysis):
+                screened, (analysis, window, ledger) = thinner, other
         scale = screened.energy_scale
         run = {
             "reweighted": screened.reweighted,
@@ -80,7 +81,28 @@ def analyze(
         )
 
 
-def curves_of(
+def _analyse_samples(
+    screened: Screened, scaling: Scaling, readout: Readout | None
+) -> tuple[Analysis, Window | None, Ledger]:
+    """Binder's crossing comes first, and sets the amplitude of the classifier's threshold."""
+    ledger, curves = _curves(screened, lambda size, sites: moments)
+    analysis = analyse(curves, scaling, None)
+    if not (readout and analysis.binder):
+        return analysis, None, ledger
+    tc = analysis.binder.tc.value
+    if not (covering := [curve for curve in curves if curve.covers(tc)]):
+        return analysis, None, ledger
+    middle = covering[len(covering) // 2]
+    window = Window(tc, middle.size, math.sqrt(middle.read(tc).means[0, M2]))
+    curves = _curves(screened, partial(observables_for, readout, window))[1]
+    return analyse(curves, scaling, readout), window, ledger
+
+
+def _sizes_used(analysis: Analysis) -> int:
+    return len(analysis.binder.sizes) if analysis.binder else int(analysis.crossover is not None)
+
+
+def _curves(
     screened: Screened, observables: Callable[[int, int], Observables]
 ) -> tuple[Ledger, Sequence[Curve]]:
     sites = {chains[0].size: chains[0].sites for chains in screened.points}

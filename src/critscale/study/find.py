@@ -71,6 +71,8 @@ def find_tc(
     scaling = expected_scaling(chosen.dimension, chosen.degree_exponent)
     readout = choose_readout(classifier, kernel, scaling)
     backend, fresh_seed = device_for(device, chosen), settings.seed_or_fresh(seed)
+    if workers is None and executor is None and scheduler is None:
+        workers = backend.threads_per_core * settings.worker_count(None)
     for size in sizes or ():
         chosen.check(size, 1 if executor or scheduler else settings.worker_count(workers))
     header = {"system": chosen.name, "identity": chosen.identity(), "model": model, "seed": fresh_seed}

@@ -99,7 +99,7 @@ class Result:
             if exponent := self.exponents[name]:
                 rows.append((label, exponent, f"in {self.scaling.symbol}"))
         if self.crossover:
-            rows.append(("crossover", self.crossover.temperature, "the susceptibility's peak"))
+            rows.append(("crossover", self.crossover.temperature, "where abs(m) fluctuates most"))
             rows.append(("width", self.crossover.width, "at half the peak's height"))
         return rows
 

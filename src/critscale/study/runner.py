@@ -1,7 +1,6 @@
 """Runs rounds of tasks on the workers, within a deadline, and commits their samples as it goes."""
 
 import math
-from collections import defaultdict
 from collections.abc import Callable, Collection
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from dataclasses import dataclass, field
@@ -37,7 +36,7 @@ class Runner:
     rate: float | None = None
     """Counted work done per second of wall time, in the last round that ran any."""
     _costs: dict[tuple[int, bool], Cost] = field(default_factory=dict)
-    _paces: dict[int, float] = field(default_factory=lambda: defaultdict(float))
+    _paces: dict[int, float] = field(default_factory=dict)
     _uncommitted: list[tuple[Task, Samples]] = field(default_factory=list)
 
     def cost(self, size: int, pilot: bool = False) -> Cost:
@@ -108,7 +107,7 @@ class Runner:
             collect(leave=0)
         finally:
             self._salvage({future: tasks[number] for future, number in running.items()})
-        if work > sum(map(self.work, tasks)) / 2:
+        if work > sum(map(self.work, tasks)) / 2 and not tasks[0].is_pilot:
             self.rate = work / (monotonic() - started)
         return skipped
 
@@ -124,17 +123,17 @@ class Runner:
 
     def _duration(self, task: Task) -> float:
         """Expected seconds, with some of the wait for a free worker."""
-        pace = self._paces[task.size] or max(self._paces.values())
-        return 1.2 * pace * self.work(task)
+        known = min(self._paces, key=lambda size: abs(math.log(size / task.size)), default=None)
+        return 0.0 if known is None else 1.2 * self._paces[known] * self.cost(task.size).span(task)
 
     def _receive(self, task: Task, future: Future[Outcome]) -> Tally:
         try:
             outcome = future.result()
         except (CancelledError, OSError) as error:
             raise CritscaleError(f"The workers were lost ({error!r}); restore them, and run again.") from None
-        pace = outcome.seconds / self.work(task)
         if not task.is_pilot:
-            self._paces[task.size] = (pace + (self._paces[task.size] or pace)) / 2
+            pace = outcome.seconds / self.cost(task.size).span(task)
+            self._paces[task.size] = (pace + self._paces.get(task.size, pace)) / 2
         if outcome.samples:
             self._uncommitted.append((task, outcome.samples))
         return outcome.tally

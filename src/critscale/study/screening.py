@@ -36,6 +36,11 @@ class Screened:
     def reweighted(self) -> bool:
         return all(chain.e is not None for chains in self.points for chain in chains)
 
+    def without_energies(self, reason: str) -> "Screened":
+        points = [[replace(chain, e=None) for chain in chains] for chains in self.points]
+        note = f"{reason}, so the curves are interpolated in T instead of reweighted."
+        return Screened(points, [*self.notes, note], self.warnings)
+
 
 def screen(dataset: Dataset) -> Screened:
     screened = Screened(notes=list(dataset.notes))
@@ -89,20 +94,12 @@ def screen(dataset: Dataset) -> Screened:
             f"{dataset.name} has too few rows at each size and temperature to be samples; "
             "for a table of averages, use critscale collapse."
         )
-    _check_energies(screened, quenched)
-    return screened
+    return _with_checked_energies(screened, quenched) if screened.points else screened
 
 
-def _check_energies(screened: Screened, quenched: bool) -> None:
-    def interpolate(reason: str) -> None:
-        screened.points = [[replace(chain, e=None) for chain in chains] for chains in screened.points]
-        screened.notes.append(f"{reason}, so the curves are interpolated in T instead of reweighted.")
-
-    if not screened.points:
-        return
+def _with_checked_energies(screened: Screened, quenched: bool) -> Screened:
     if not screened.reweighted:
-        interpolate("Not every series has energies")
-        return
+        return screened.without_energies("Energies are missing")
     series = [] if quenched else [(s, s.e[0] * s.sites) for (s,) in screened.points if s.e is not None]
     found = (
         pair_factor(a.sites, (a.temperature, b.temperature), first, second)
@@ -112,11 +109,13 @@ def _check_energies(screened: Screened, quenched: bool) -> None:
     pairs = [pair for pair in found if pair]
     scale = common_scale(pairs) if pairs else None
     if scale and (scale.p_value < 1e-4 or (scale.factor.deviation(1) > 5 > scale.factor.deviation(0))):
-        interpolate("No one scale makes the energies agree with the temperatures")
-    elif scale is None or scale.factor.error > USABLE_FACTOR * abs(scale.factor.value):
+        return screened.without_energies("No one scale makes the energies agree with the temperatures")
+    if scale is None or scale.factor.error > USABLE_FACTOR * abs(scale.factor.value):
         sizes = [chains[0].size for chains in screened.points]
         if min(map(sizes.count, sizes)) > DEGREE:
-            interpolate("The energies' scale could not be checked against neighbouring temperatures")
+            return screened.without_energies(
+                "The energies' scale could not be checked against neighbouring temperatures"
+            )
         else:
             screened.warnings.append(
                 "The energies were reweighted as given, because no neighbouring temperatures overlap enough to "
@@ -136,6 +135,7 @@ def _check_energies(screened: Screened, quenched: bool) -> None:
         screened.notes.append(
             f"These energies are {_in_words(scale)} the true ones, and were rescaled before reweighting."
         )
+    return screened
 
 
 def _in_words(scale: EnergyScale) -> str:

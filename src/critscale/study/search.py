@@ -2,22 +2,23 @@
 
 import math
 from collections.abc import Callable
+from contextlib import suppress
 
 import numpy as np
 
 from critscale.data.task import PILOT_CHAINS, Round, Task
-from critscale.scaling.crossover import half_maximum_range
-from critscale.scaling.curves import M2, binder
-from critscale.scaling.ordering import ALMOST_DISORDERED, ALMOST_ORDERED, Ordering, compare
+from critscale.scaling.curves import M2, binder, variance_of_abs_m
+from critscale.scaling.ordering import ALMOST_DISORDERED, ALMOST_ORDERED, MIDWAY, Ordering, compare
 from critscale.stats.tally import NODES, Tally
 from critscale.study.ledger import Ledger
 from critscale.study.observables import moments
 from critscale.study.readout import Window
 from critscale.study.runner import Runner
 
-MIDWAY = 0.45
-"""A Binder cumulant that every size passes on its way from disorder to order."""
 MOST_STEPS = 24
+FOOT = 0.36
+"""The share of a peak's height down to which it is sampled."""
+PEAK_TEMPERATURES = 17
 PROBE = {False: (2, 1600), True: (16, 300)}
 """Chains and samples of a probe, on a fixed and on a random graph."""
 BURN_IN = 60
@@ -25,10 +26,16 @@ SIZE_STEP = 3.3
 """The least ratio of sites between the sizes that are tried."""
 
 
+class OutOfProbes(Exception):
+    """The search has had all that it may have."""
+
+
 class Search:
     """Probes temperatures one at a time, and steps by how far each probe can be reweighted."""
 
-    def __init__(self, runner: Runner) -> None:
+    def __init__(self, runner: Runner, may_probe: Callable[[int], bool] = lambda size: True) -> None:
+        """`may_probe` is asked before each probe beyond the first three sizes."""
+        self.probes, self._may_probe = 0, may_probe
         self.runner, self.system = runner, runner.system
         self.ledger = Ledger(self.system.sites, PILOT_CHAINS)
 
@@ -36,25 +43,29 @@ class Search:
         return self.runner.work(self._task(size, 1.0))
 
     def probe(self, size: int, temperature: float) -> Tally:
+        if sum(known < size for known in self.ledger.sizes) >= 3 and not self._may_probe(size):
+            raise OutOfProbes
+        self.probes += 1
         task = self._task(size, temperature)
         self.runner.run(Round((task,), (1,)), self.ledger, lambda size: moments)
         return next(t for t in reversed(self.ledger.tallies(size)) if t.temperature == temperature)
 
-    def critical_window(self, largest: int | None, affordable: Callable[[int], bool]) -> Window | None:
+    def critical_window(self, largest: int | None) -> Window | None:
         """Climb through the sizes until two of them cross, and on to within reach of the size `largest`."""
-        sizes, temperature, window = [], 0.7 * self.system.energy_scale(), None
-        for size in self._rungs():
-            enough = largest is None or 16 * self.system.sites(
-                sizes[-1] if sizes else 1
-            ) >= self.system.sites(largest)
-            if (window and enough) or (len(sizes) >= 3 and not affordable(size)):
-                break
-            sizes.append(size)
-            if window is None:
-                temperature = self.locate(size, temperature)
-            if len(sizes) >= 3 and (ordering := self._bracket(sizes[-3], size, temperature)).crosses:
-                temperature = ordering.crossing
-                window = self.window(size, temperature)
+        sizes: list[int] = []
+        temperature, window = 0.7 * self.system.energy_scale(), None
+        with suppress(OutOfProbes):
+            for size in self._rungs():
+                sizes.append(size)
+                onset = temperature if window else self.locate(size, temperature)
+                if onset is None and len(sizes) >= 3:
+                    break
+                temperature = onset or temperature
+                if len(sizes) >= 3 and (ordering := self._bracket(sizes[-3], size, temperature)).crosses:
+                    temperature = ordering.crossing
+                    window = self.window(size, temperature)
+                if window and 16 * self.system.sites(size) >= self.system.sites(largest or 1):
+                    break
         return window
 
     def window(self, size: int, temperature: float) -> Window:
@@ -70,7 +81,7 @@ class Search:
         if not any(near):
             self.probe(size, temperature)
 
-    def locate(self, size: int, temperature: float) -> float:
+    def locate(self, size: int, temperature: float) -> float | None:
         """Where this size's Binder cumulant is MIDWAY: outward in growing steps, then by bisection."""
         colder, hotter, stride = None, None, 1.0
         for _ in range(MOST_STEPS):
@@ -84,8 +95,8 @@ class Search:
             step = math.exp(min(stride * tally.reach * temperature, 0.7))
             if colder and hotter:
                 temperature = math.sqrt(colder * hotter)
-            elif temperature < 1e-4 * self.system.energy_scale():
-                break  # a graph in pieces stays disordered however cold it is
+            elif temperature < 2e-3 * self.system.energy_scale():
+                return None  # a graph in pieces stays disordered however cold it is
             else:
                 temperature, stride = temperature * step if colder else temperature / step, 2 * stride
         return temperature
@@ -94,16 +105,25 @@ class Search:
         """Temperatures that cover the peak of one size's susceptibility, down to half its height."""
         temperature = 0.7 * self.system.energy_scale()
         for rung in [*(rung for rung in self._rungs() if 2 * rung <= size), size]:
-            temperature = self.locate(rung, temperature)
-        for side in (0, 1):
-            self._walk(
-                size,
-                temperature,
-                2 * side - 1,
-                lambda _, s=side: half_maximum_range(self.ledger.curve(size))[s] is not None,
-            )
-        low, high = half_maximum_range(self.ledger.curve(size))
-        return [] if low is None or high is None else self.spread_over(size, low, high)
+            temperature = self.locate(rung, temperature) or temperature
+        heights = {temperature: _fluctuation(self.probe(size, temperature))}
+        for direction in (1, -1, 1):
+            step = min(0.2, 0.7 * self.ledger.nearest(size, temperature)[1].reach * temperature)
+            for _ in range(MOST_STEPS):
+                edge = max(heights) if direction > 0 else min(heights)
+                if heights[edge] < FOOT * max(heights.values()):
+                    break
+                beyond = edge * math.exp(direction * step)
+                heights[beyond] = _fluctuation(self.probe(size, beyond))
+                if abs(heights[beyond] - heights[edge]) < 0.15 * heights[edge]:
+                    step = min(0.2, 1.6 * step)
+        peak = max(heights, key=heights.__getitem__)
+        feet = [place for place, height in heights.items() if height < FOOT * heights[peak]]
+        low, high = (
+            max((t for t in feet if t < peak), default=None),
+            min((t for t in feet if t > peak), default=None),
+        )
+        return np.geomspace(low, high, PEAK_TEMPERATURES).tolist() if low and high else []
 
     def spread_over(self, size: int, low: float, high: float) -> list[float]:
         """Probed temperatures from `low` to `high`, close enough to reweight between."""
@@ -158,3 +178,7 @@ class Search:
 
 def _cumulant(tally: Tally) -> float:
     return float(binder(np.asarray(tally.means()[0][len(NODES) // 2])))
+
+
+def _fluctuation(tally: Tally) -> float:
+    return float(variance_of_abs_m(tally.means()[0][len(NODES) // 2]))

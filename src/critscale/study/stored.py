@@ -8,12 +8,11 @@ from critscale.classifiers.one_parameter import Classifier
 from critscale.data.store import RunFolder, in_use
 from critscale.models.universality import expected_scaling
 from critscale.study import journal
-from critscale.study.analysis import analyse
 from critscale.study.ledger import Ledger
 from critscale.study.observables import moments, settled_tally
 from critscale.study.readout import ClassifierLike, choose_readout, observables_for
 from critscale.study.result import Result, result_of
-from critscale.study.study import inconclusive
+from critscale.study.study import analyse_ledger, inconclusive
 from critscale.systems.catalogue import from_identity
 
 
@@ -34,7 +33,7 @@ def analyze_run(path: Path, classifier: ClassifierLike, kernel: str | None) -> R
         )
         ledger.add(task.size, settled_tally(folder.load(task), observables, task.reach, task.burn_in))
     if done:
-        analysis = analyse(ledger.curves(), scaling, readout if window else None, system.identity())
+        analysis = analyse_ledger(ledger, scaling, readout if window else None, system.identity())
     else:
         analysis = inconclusive(ledger, scaling)
     run = {key: folder.header[key] for key in ("system", "model", "seed")} | {"reweighted": True}

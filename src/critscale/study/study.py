@@ -22,6 +22,8 @@ from critscale.study.search import Search
 Progress = Callable[[Callable[[], float], str], None]
 """Called with a function that gives the share done, and a line about the present state."""
 
+MOST_CUTS = 2
+"""Rounds of shorter tasks that may fill the time which long ones left."""
 PROBES_PER_SIZE = 10
 """A generous guess at what one size of the search takes."""
 
@@ -35,11 +37,12 @@ class Study:
     budget: Budget
     progress: Progress
     window: Window | None = None
+    most_probes: int | None = None
     rounds: list[dict[str, Any]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
         self.system = self.runner.system
-        self.search = Search(self.runner)
+        self.search = Search(self.runner, self._may_probe)
         self.ledger = Ledger(self.system.sites)
         self.planner = Planner(self.runner, self.ledger, self.search.ledger)
 
@@ -50,24 +53,23 @@ class Study:
             self._check_time()
         self.progress(lambda: self.budget.progress(None), "Finding the critical window")
         peak = []
-        if self.sizes and len(sizes) == 1:
+        one_size = bool(self.sizes) and len(sizes) == 1
+        if self.sizes and one_size:
             if peak := self.search.susceptibility_peak(self.sizes[0]):
                 self.window = self.search.window(self.sizes[0], peak[len(peak) // 2])
         else:
-            self.window = self.search.critical_window(
-                max(self.sizes) if self.sizes else None, self._may_search
-            )
+            self.window = self.search.critical_window(max(self.sizes) if self.sizes else None)
         if self.window is None:
-            return inconclusive(self.search.ledger, self.scaling)
+            return inconclusive(self.search.ledger, self.scaling, one_size)
         temperature = self.window.temperature
         if self.runner.store:
             self.window = journal.stored_window(self.runner.store) or self.window
         for planned in stored:
             self.add(planned, self.budget.deadline if self.ledger.sizes else math.inf)
-        analysis = self.analyse() if stored else None
+        analysis, cuts = self.analyse() if stored else None, 0
         while work := self._next_work(analysis):
             temperature = (analysis and (analysis.tc.value if analysis.tc else analysis.guess)) or temperature
-            if self.sizes and peak:
+            if self.sizes and one_size:
                 planned = self.planner.round({(self.sizes[0], place): work / len(peak) for place in peak})
             else:
                 chosen = self.sizes or self.planner.affordable_sizes(self.planner.total_done() + work)
@@ -76,7 +78,8 @@ class Study:
                 self.runner.store.add_round(journal.entry(planned, self.window, self.readout))
             cut_short = self.add(planned, self.budget.deadline if analysis else math.inf)
             analysis = self.analyse()
-            if cut_short and self.budget.left < 0.08 * (self.budget.seconds or 0):
+            cuts += cut_short
+            if cuts > MOST_CUTS or (cut_short and self.budget.left < 0.05 * (self.budget.seconds or 0)):
                 break
         assert analysis
         return analysis
@@ -85,7 +88,7 @@ class Study:
         """Do exactly the work that a result records."""
         if record["window"] is None:
             self.budget = Budget(None, None, self.budget.started)
-            self._may_search = lambda size: size <= record["largest_searched"]  # type: ignore[method-assign]
+            self.most_probes = record["probes"]
             return self.run()
         self.window = Window(**record["window"])
         for number, entry in enumerate(record["rounds"]):
@@ -100,7 +103,7 @@ class Study:
         return bool(skipped)
 
     def analyse(self) -> Analysis:
-        analysis = analyse(self.ledger.curves(), self.scaling, self.readout, self.system.identity())
+        analysis = analyse_ledger(self.ledger, self.scaling, self.readout, self.system.identity())
         error = _error(analysis)
         state = f"Tc = {analysis.tc}" if analysis.tc else "Sampling"
         self.progress(
@@ -123,7 +126,7 @@ class Study:
             | {
                 "reweighted": True,
                 "window": self.window._asdict() if self.window else None,
-                "largest_searched": max(self.search.ledger.sizes, default=0),
+                "probes": self.search.probes,
                 "work": self.planner.total_done(),
                 "rounds": self.rounds,
             }
@@ -139,18 +142,24 @@ class Study:
         assert self.window
         return observables_for(self.readout, self.window, size, self.system.sites(size))
 
-    def _may_search(self, size: int) -> bool:
-        seconds = PROBES_PER_SIZE * self.search.probe_work(size)
-        return seconds < min(PATIENCE, self.budget.left)
+    def _may_probe(self, size: int) -> bool:
+        if self.most_probes is not None:
+            return self.search.probes < self.most_probes
+        if self.sizes and len(self.sizes) == 1:
+            return True
+        work = PROBES_PER_SIZE * self.search.probe_work(size)
+        if size in self.search.ledger.sizes:
+            return self.budget.left > 0
+        return work < min(PATIENCE, self.budget.left)
 
     def _check_time(self) -> None:
         if self.sizes and self.budget.seconds:
-            probes = 2 * PROBES_PER_SIZE if len(self.sizes) == 1 else 1
+            probes = 5 * PROBES_PER_SIZE if len(self.sizes) == 1 else 1
             needed = (
                 probes * self.search.probe_work(self.sizes[-1])
                 + self._first_work() / self.runner.workers.count
             )
-            if needed > max(self.budget.seconds, 2):
+            if needed > max(self.budget.seconds, 5):
                 raise CritscaleError(
                     f"Size {self.sizes[-1]} needs about {1.5 * needed:.0f} s for its first samples; "
                     "allow that much time, or choose smaller sizes."
@@ -163,23 +172,31 @@ class Study:
     def _next_work(self, analysis: Analysis | None) -> float | None:
         if analysis is None:
             return self._first_work()
-        rate = self.runner.rate or self.runner.workers.count
+        # A small round cannot fill a GPU, and understates its rate. Too much work is safe: the deadline cuts it.
+        rate = max(self.runner.rate or self.runner.workers.count, self.runner.device.least_rate)
         work = self.budget.next_work(self.planner.total_done(), _error(analysis), rate)
         if new := set(self.sizes or ()) - set(self.ledger.sizes):
             return max(work or 0, sum(map(self.planner.least_work, new))) if self.budget.left > 0 else None
         return work
 
 
-def inconclusive(pilot: Ledger, scaling: Scaling) -> Analysis:
-    """Why the search found no window, from its largest sizes. Its samples are too few to quote a Tc."""
+def analyse_ledger(
+    ledger: Ledger, scaling: Scaling, readout: Readout | None, identity: dict[str, Any]
+) -> Analysis:
+    """The samples of a study whose search has seen the cumulants cross."""
+    place = max(ledger.tallies(ledger.sizes[-1]), key=lambda tally: tally.samples)
+    return analyse(ledger.curves(), scaling, readout, identity, crossed_near=place.temperature)
+
+
+def inconclusive(pilot: Ledger, scaling: Scaling, one_size: bool = False) -> Analysis:
+    """Why the search found no window. Its samples are too few to quote a Tc."""
     curves = pilot.curves()
-    analysis = analyse(curves[-3:] if len(curves) > 2 else curves[-1:], scaling, None)
+    analysis = analyse(curves[-1:] if one_size else curves, scaling, None)
     if analysis.tc or analysis.crossover:
-        analysis = Analysis(curves, scaling, None)
+        analysis = Analysis(analysis.curves, scaling, None)
         analysis.warnings.append(
             "No Tc can be quoted, because the search for it has not finished. Allow more time."
         )
-    analysis.curves = curves
     return analysis
 
 

@@ -7,7 +7,7 @@ import numpy as np
 
 from critscale.arrays import Floats
 from critscale.scaling.crossing import pair_crossing
-from critscale.scaling.crossover import susceptibility
+from critscale.scaling.crossover import fluctuation
 from critscale.scaling.curves import Curve, Quantity, binder, mean_output
 from critscale.stats.replicates import spread
 from critscale.study.analysis import Analysis
@@ -20,14 +20,16 @@ POINTS = 41
 def figure_tables(analysis: Analysis) -> dict[str, Table]:
     curves, crossing = analysis.curves, analysis.crossing
     if len(curves) == 1 and len(grid := curves[0].grid()):
-        return {"susceptibility": _rows(curves[0], grid, susceptibility(curves[0], grid), "susceptibility")}
+        return {"susceptibility": _rows(curves[0], grid, fluctuation(curves[0], grid), "susceptibility")}
     if crossing is None:
         tables = {
             "binder": [row for curve in curves for row in _curve(curve, curve.grid(), binder, "binder")]
         }
         return {name: table for name, table in tables.items() if table}
     tc, scaling = crossing.tc.value, analysis.scaling
-    curves = [curve for curve in curves if curve.size in crossing.sizes]
+    curves = [curve for curve in curves if curve.size in crossing.sizes and curve.covers(tc)]
+    if not curves:
+        return {}
     steps = np.linspace(-1, 1, POINTS)
     widths = {curve.size: _half_range(curve, tc) for curve in curves}
     grid = tc + steps * widths[curves[(2 * len(curves)) // 3].size]

@@ -1,5 +1,6 @@
 """Graph files: edge lists, Matrix Market, GML, GraphML and Pajek."""
 
+import io
 import itertools
 import math
 import re
@@ -88,7 +89,7 @@ def _matrix_market(path: Path) -> Edges:
 
     try:
         with open_text(path) as stream:
-            return edges_of_matrix(mmread(stream), "Matrix Market")
+            return edges_of_matrix(mmread(io.BytesIO(stream.read().lstrip().encode())), "Matrix Market")
     except (ValueError, OverflowError) as error:
         raise CritscaleError(
             f"{path} is not a whole Matrix Market file ({error}); correct it, or save an edge list."

@@ -11,6 +11,8 @@ from critscale.systems.graph import Graph, padded, row_starts
 from critscale.systems.system import System
 
 SIDES = (3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048)
+MORE_SIDES = (5, 7, 10, 14, 20)
+"""For high dimensions, where the sites multiply fast."""
 FEWEST_SITES = 60
 """Below this a lattice is mostly corrections to scaling."""
 
@@ -75,7 +77,8 @@ class Lattice(System):
             )
 
     def ladder(self) -> list[int]:
-        return [side for side in SIDES if self.sites(side) >= FEWEST_SITES and self.is_simple(side)]
+        sides = sorted({*SIDES, *(MORE_SIDES if self.dimension > 3 else ())})
+        return [side for side in sides if self.sites(side) >= FEWEST_SITES and self.is_simple(side)]
 
     def graph(self, size: int, rng: np.random.Generator | None = None) -> Graph:
         return _repeat_cell(self, size)
