@@ -1,7 +1,9 @@
 """The measure of speed: effective samples of m^2, n / (2 tau), per second."""
 
+import itertools
 import platform
 import re
+from collections.abc import Iterable
 from pathlib import Path
 
 import numpy as np
@@ -20,6 +22,6 @@ def processor() -> str:
     return name[1] if name else platform.processor()
 
 
-def print_table(header: list[str], rows: list[list[str]]) -> None:
-    for row in [header, ["---"] * len(header), *rows]:
+def print_table(header: list[str], rows: Iterable[list[str]]) -> None:
+    for row in itertools.chain([header, ["---"] * len(header)], rows):
         print("| " + " | ".join(row) + " |", flush=True)

@@ -2,7 +2,7 @@
 
 Every fit is linear: one point for each size, some leading terms, and correction terms whose amplitudes have
 wide Gaussian priors. The fits differ in their corrections and in how many small sizes they leave out. They are
-averaged with Akaike weights, counting a point left out as a parameter (Jay and Neil 2021).
+averaged with Akaike weights, with a penalty for each point left out (Jay and Neil 2021).
 """
 
 from collections.abc import Mapping
@@ -17,6 +17,8 @@ from critscale.stats.replicates import spread
 
 PRIOR_SHARES = (1.0, 1 / 3, 1 / 9)
 """Each fit is made with its priors at these shares of their width, and the data choose among them by evidence."""
+LEFT_OUT_PENALTY = 3
+"""Akaike's is 2, which lets one stray point hand the weight to fits of the last few sizes."""
 POOR_FIT = 0.01
 """Below this p-value a fit's errors grow by sqrt(chi^2 / dof)."""
 
@@ -58,13 +60,22 @@ class Average:
         return self.weights @ np.array([fit.parameters[term] for fit in self.fits])
 
     def estimate(self, term: int = 0) -> Estimate:
-        """The statistical error is the noise of the weighted mean. The systematic one adds the scatter between
-        the fits, what their priors leave open, and any excess of chi^2."""
         values = np.array([fit.parameters[term] for fit in self.fits])
-        mean = Estimate.from_replicates(self.weights @ values)
-        beyond_noise = [fit.variances[term] * fit.inflation for fit in self.fits] - spread(values) ** 2
-        systematic = self.weights @ ((values[:, 0] - mean.value) ** 2 + np.maximum(beyond_noise, 0))
-        return Estimate(mean.value, mean.statistical, float(np.sqrt(systematic)))
+        responses = (values[:, 1:] - values[:, :1]) / np.sqrt(values.shape[1] - 1)
+        variances = np.array([fit.variances[term] * fit.inflation for fit in self.fits])
+        return combined(self.weights, values[:, 0], responses, variances)
+
+
+def combined(weights: Floats, values: Floats, responses: Floats, variances: Floats) -> Estimate:
+    """The weighted mean of fits. Row i of `responses` is how fit i follows each independent source of unit noise.
+
+    The statistical error is the noise of that mean. The systematic one has the scatter between the fits, and
+    what their variances hold beyond noise: what the priors leave open, and any excess of chi^2.
+    """
+    mean = weights @ values
+    beyond_noise = np.maximum(variances - np.sum(responses**2, axis=1), 0)
+    systematic = np.sqrt(weights @ ((values - mean) ** 2 + beyond_noise))
+    return Estimate(float(mean), float(np.linalg.norm(weights @ responses)), float(systematic))
 
 
 def solver(leading: Floats, corrections: Floats, errors: Floats) -> tuple[Floats, Floats]:
@@ -104,7 +115,10 @@ def average_fits(
                 for share in PRIOR_SHARES
             ]
             evidence = softmax([-(fit.chi_square + fit.log_volume) / 2 for fit in trials])
-            criterion = evidence @ [fit.chi_square + 2 * fit.free_parameters for fit in trials] + 2 * left_out
+            criterion = (
+                evidence @ [fit.chi_square + 2 * fit.free_parameters for fit in trials]
+                + LEFT_OUT_PENALTY * left_out
+            )
             fits += trials
             log_weights += list(np.log(evidence + 1e-300) - criterion / 2)
     return Average(fits, softmax(log_weights))

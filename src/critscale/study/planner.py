@@ -20,8 +20,10 @@ FEWEST_GRAPHS = 40
 TOP_SHARE = 0.15
 """A size joins once its fewest samples cost at most this share of all the work."""
 FIRST_SIZES, MOST_SIZES = 4, 10
-EVEN_SHARE = 0.4
-"""Of the work is spread evenly: it tests the fits, and gives the exponents."""
+EXPONENT_SHARE = 0.2
+"""Each exponent's weight in the plan's goal; Tc has the rest."""
+EVEN_SHARE = 0.2
+"""Of the work is spread evenly: it tests the fits."""
 SAMPLES_PER_GRAPH = (300, 400, 4000)
 """The least, the first guess and the most."""
 CHAIN_OVER_WARM_UP = 10
@@ -131,9 +133,9 @@ class Planner:
         return float(tally.thermal_variance / max(per_graph - thermal, 0.1 * thermal, 1e-300))
 
     def _best_shares(self, sizes: Sequence[int], total: float, analysis: Analysis | None) -> np.ndarray:
-        """The shares that minimise the variance of Tc in the fit with the most corrections.
+        """The shares that minimise the relative variances of Tc and the exponents in the fits with the most corrections.
 
-        Tc is linear in the sizes' values, so a size's work should be proportional to its coefficient times its
+        An estimate is linear in the sizes' values, so a size's work should be proportional to its coefficient times its
         noise per unit of work. The coefficients depend on the shares in turn, hence the iteration.
         """
         shares = even = np.full(len(sizes), 1 / len(sizes))
@@ -148,10 +150,22 @@ class Planner:
 
         noise = trend(crossing.errors**2 * [self.ledger.samples(size) for size in crossing.sizes])
         noise = np.sqrt(noise * [self.work_per_sample(size) for size in sizes])
-        leading = np.column_stack([trend(-crossing.slopes), np.ones(len(sizes))])
-        *_, corrections = analysis.scaling.correction_terms(lengths).values()
-        for _ in range(30):
-            errors = noise / np.sqrt(total * shares)
-            pull = np.abs(solver(leading, corrections, errors)[1][0, : len(sizes)]) * np.sqrt(shares)
+        flat, powers = np.ones(len(sizes)), np.log(lengths)
+        *_, plain = analysis.scaling.correction_terms(lengths).values()
+        *_, analytic = analysis.scaling.correction_terms(
+            lengths, np.polyfit(measured, np.log(-crossing.slopes), 1)[0]
+        ).values()
+        goals = [  # importance, leading terms, corrections, and noise beside that of the crossing's points
+            (1 - 2 * EXPONENT_SHARE, np.column_stack([trend(-crossing.slopes), flat]), plain, 1),
+            (EXPONENT_SHARE, np.column_stack([powers, flat]), plain, 1),
+            (EXPONENT_SHARE, np.column_stack([powers, flat]), analytic, 6),
+        ]
+        for _ in range(20):
+            variance_shares = np.zeros(len(sizes))
+            for importance, leading, corrections, loudness in goals:
+                errors = loudness * noise / np.sqrt(total * shares)
+                response = solver(leading, corrections / 2, errors)[1][0]
+                variance_shares += importance * response[: len(sizes)] ** 2 / (response @ response)
+            pull = np.sqrt(variance_shares * shares)
             shares = EVEN_SHARE * even + (1 - EVEN_SHARE) * pull / pull.sum()
         return shares

@@ -35,22 +35,25 @@ class Result:
     tc: Estimate | None
     headline: str | None
     """The estimator that `tc` comes from."""
-    estimators: dict[str, Estimator | None]
     exponents: dict[str, Estimate | None]
-    crossover: Crossover | None
-    cuts: dict[float, Estimate]
-    """The Tc that each height of the mean output leads to."""
-    transfer: str
-    classifier: dict[str, Any] | None
     assumed: dict[str, Any]
     warnings: list[str]
     notes: list[str]
     """What was done to the data."""
     samples: list[dict[str, float]]
     scaling: Scaling
-    tables: dict[str, Table] = field(repr=False)
+    tables: dict[str, Table]
     """The numbers behind each figure."""
-    run: dict[str, Any] = field(default_factory=dict, repr=False)
+    run: dict[str, Any]
+    """The settings, and for `find_tc` the work done."""
+    estimators: dict[str, Estimator | None] = field(
+        default_factory=lambda: {"classifier": None, "binder": None}
+    )
+    crossover: Crossover | None = None
+    cuts: dict[float, Estimate] = field(default_factory=dict)
+    """The Tc that each height of the mean output leads to."""
+    transfer: str = "untested"
+    classifier: dict[str, Any] | None = None
     tree_estimates: dict[str, float] = field(default_factory=dict)
     """For a single graph, what the degree formula and the non-backtracking matrix give. They enter no fit."""
     control: str = "T"
@@ -89,7 +92,7 @@ class Result:
         """The fitted numbers, each with its name and a remark."""
         rows = (
             [(f"{self.control}c", self.tc, "from the collapse")]
-            if self.tc and self.headline == "collapse"
+            if self.tc and self.headline == "collapse" and "tc" not in self.assumed
             else []
         )
         for name, label in (("classifier", "Tc, classifier"), ("binder", "Tc, Binder")):

@@ -42,6 +42,25 @@ def suffix_of(path: Path) -> str:
     return Path(path.name.lower().removesuffix(".gz")).suffix
 
 
+def is_graph_file(path: Path) -> bool:
+    """By its suffix or, for plain text, by rows that begin with two whole numbers or two names, and little else."""
+    if (
+        not path.is_file()
+        or suffix_of(path) not in ("", ".txt", ".csv", ".tsv", ".dat")
+        and not path.name.startswith("out.")
+    ):
+        return path.is_file() and suffix_of(path) in SUFFIXES
+    with open_text(path) as stream:
+        lines = [
+            line
+            for line in itertools.islice(stream, 400)
+            if line.strip(" \t\r\n;,") and not line.startswith(COMMENTS)
+        ]
+    rows = [line for line in lines[len(lines) // 2 :] if len(re.split(r"[\s;,]+", line.strip())) < 6]
+    pair = r"""\s*"?(\d+|[^\W\d][^;,\t]*?)"?[\s;,]+"?(\d+|[^\W\d][^;,\t]*?)"?([\s;,].*)?\s*"""
+    return bool(rows) and all(re.fullmatch(pair, row) for row in rows)
+
+
 def read_edges(path: Path) -> Edges:
     suffix = suffix_of(path)
     try:

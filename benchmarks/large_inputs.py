@@ -1,0 +1,75 @@
+"""The command's time and memory on large files, and on files a tenth as large."""
+
+import os
+import subprocess
+import sys
+import tempfile
+import time
+from multiprocessing import get_context
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+from measure import print_table
+
+import critscale
+
+SIZES, TEMPERATURES = (12, 16, 24, 32), np.linspace(2.15, 2.39, 13)
+
+
+def series(folder: Path, scale: float) -> list[str]:
+    """Ten million rows in one CSV."""
+    count = round(1e7 * scale / len(SIZES) / len(TEMPERATURES))
+    with (folder / "series.csv").open("w") as stream:
+        stream.write("L,T,m,e\n")
+        for number, (size, t) in enumerate((size, t) for size in SIZES for t in TEMPERATURES):
+            s = critscale.sample("square", size=size, temperature=t, samples=count, seed=number)
+            stream.writelines(
+                f"{size},{t:.2f},{m:.6f},{e:.6f}\n" for m, e in zip(s.m.tolist(), s.e.tolist(), strict=True)
+            )
+    return ["analyze", str(folder / "series.csv"), "--dim", "2"]
+
+
+def configurations(folder: Path, scale: float) -> list[str]:
+    """A gigabyte of spins, one npz file a size."""
+    for size in (32, 48, 64):
+        count = round(1e9 * scale / 3 / len(TEMPERATURES) / size**2)
+        spins = [
+            critscale.sample("square", size=size, temperature=t, samples=count, spins=True, seed=n).spins
+            for n, t in enumerate(TEMPERATURES)
+        ]
+        np.savez(folder / f"L{size}.npz", spins=np.concatenate(spins), T=np.repeat(TEMPERATURES, count))
+    return ["analyze", str(folder / "L{L}.npz")]
+
+
+def edges(folder: Path, scale: float) -> list[str]:
+    """A million edges."""
+    ends = np.random.default_rng(1).integers(int(3e5 * scale), size=(int(1e6 * scale), 2))
+    pd.DataFrame(ends).to_csv(folder / "graph.txt", sep="\t", header=False, index=False)
+    return ["inspect", str(folder / "graph.txt")]
+
+
+def row(make, scale: float) -> list[str]:
+    with tempfile.TemporaryDirectory() as scratch:
+        with get_context("spawn").Pool(1) as pool:  # so that this process's memory is not inherited
+            arguments = pool.apply(make, (Path(scratch), scale))
+        megabytes = sum(path.stat().st_size for path in Path(scratch).iterdir()) / 1e6
+        started = time.monotonic()
+        process = subprocess.Popen(
+            [sys.executable, "-m", "critscale", *arguments], stdout=subprocess.PIPE, text=True
+        )
+        first_line = process.stdout.read().splitlines()[0]
+        usage = os.wait4(process.pid, 0)[2]
+        seconds = time.monotonic() - started
+    return [
+        make.__name__,
+        f"{megabytes:.0f}",
+        f"{seconds:.1f}",
+        f"{usage.ru_maxrss / 1e3:.0f}",
+        first_line.split(": ")[-1].strip(),
+    ]
+
+
+if __name__ == "__main__":
+    jobs = [(make, scale) for make in (series, configurations, edges) for scale in (0.1, 1)]
+    print_table(["input", "MB on disk", "seconds", "peak MB", "answer"], (row(*job) for job in jobs))
