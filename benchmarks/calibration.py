@@ -49,11 +49,7 @@ def plot(runs: list[dict], path: Path) -> None:
         ):
             for family in FAMILIES:
                 axes.hist(
-                    column(runs, family, name),
-                    np.arange(-4.25, 4.3, 0.5),
-                    density=True,
-                    histtype="step",
-                    label=family,
+                    column(runs, family, name), np.arange(-4.25, 4.3, 0.5), density=True, histtype="step", label=family
                 )
             x = np.linspace(-4.25, 4.25, 200)
             axes.plot(x, norm.pdf(x), color="0.3", ls="--", lw=0.8, label="unit normal")
@@ -72,8 +68,7 @@ def main() -> None:
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
     jobs = [
-        (arguments.first_seed + n, family, arguments.seconds)
-        for n, family in enumerate([*FAMILIES] * arguments.runs)
+        (arguments.first_seed + n, family, arguments.seconds) for n, family in enumerate([*FAMILIES] * arguments.runs)
     ]
     with ProcessPoolExecutor(os.cpu_count()) as pool:
         runs = list(pool.map(run, jobs))

@@ -19,11 +19,7 @@ SHAPES = {
 
 def table(rng: np.random.Generator, corrected: bool) -> tuple[pd.DataFrame, dict[str, float]]:
     shape = str(rng.choice(list(SHAPES)))
-    kappa = {
-        "Binder": 0.0,
-        "order parameter": rng.uniform(0.1, 0.55),
-        "susceptibility": -rng.uniform(1.5, 2),
-    }[shape]
+    kappa = {"Binder": 0.0, "order parameter": rng.uniform(0.1, 0.55), "susceptibility": -rng.uniform(1.5, 2)}[shape]
     truth = {"tc": rng.uniform(0.5, 5), "nu": rng.uniform(0.6, 1.4), "beta_over_nu": kappa}
     noise, count, span = 10 ** rng.uniform(-2.8, -2), rng.integers(12, 30), rng.uniform(2.5, 5)
     shared_grid, middle = rng.random() < 0.5, rng.uniform(-0.2, 0.2)
@@ -34,9 +30,7 @@ def table(rng: np.random.Generator, corrected: bool) -> tuple[pd.DataFrame, dict
         t = (np.linspace(-1, 1, count) + middle) * span / (48 ** (1 / truth["nu"]) if shared_grid else gain)
         y = size**-kappa * SHAPES[shape](t * gain) * (1 + corrected * amplitude * size**-omega)
         error = noise * (np.abs(y) + 0.2 * np.abs(y).max())
-        frames.append(
-            pd.DataFrame({"L": size, "T": truth["tc"] * (1 + t), "y": rng.normal(y, error), "err": error})
-        )
+        frames.append(pd.DataFrame({"L": size, "T": truth["tc"] * (1 + t), "y": rng.normal(y, error), "err": error}))
     return pd.concat(frames), truth
 
 
@@ -45,10 +39,7 @@ def deviations(seed: int, number: int) -> list[float]:
     frame, truth = table(np.random.default_rng([seed, number]), corrected=number % 2 == 1)
     result = critscale.collapse(frame, dimensionless=truth["beta_over_nu"] == 0)
     found = {"tc": result.tc, **result.exponents}
-    return [
-        (found[name].value - value) / found[name].error if found[name] else np.nan
-        for name, value in truth.items()
-    ]
+    return [(found[name].value - value) / found[name].error if found[name] else np.nan for name, value in truth.items()]
 
 
 def main() -> None:

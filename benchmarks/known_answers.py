@@ -47,18 +47,7 @@ def main() -> None:
     parser.add_argument("systems", nargs="*", default=[name for name in CELLS if name != "chain"])
     parser.add_argument("--seeds", default="1")
     arguments, options = parser.parse_known_args()
-    header = [
-        "system",
-        "known Tc",
-        "classifier",
-        "Binder",
-        "relative error",
-        "z",
-        "nu",
-        "beta/nu",
-        "noise ratio",
-        "s",
-    ]
+    header = ["system", "known Tc", "classifier", "Binder", "relative error", "z", "nu", "beta/nu", "noise ratio", "s"]
     seeds = [int(seed) for seed in arguments.seeds.split(",")]
     print_table(header, (row(name, seed, options) for name in arguments.systems for seed in seeds))
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6:.2f} GB")

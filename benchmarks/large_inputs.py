@@ -55,9 +55,7 @@ def row(make, scale: float) -> list[str]:
             arguments = pool.apply(make, (Path(scratch), scale))
         megabytes = sum(path.stat().st_size for path in Path(scratch).iterdir()) / 1e6
         started = time.monotonic()
-        process = subprocess.Popen(
-            [sys.executable, "-m", "critscale", *arguments], stdout=subprocess.PIPE, text=True
-        )
+        process = subprocess.Popen([sys.executable, "-m", "critscale", *arguments], stdout=subprocess.PIPE, text=True)
         first_line = process.stdout.read().splitlines()[0]
         usage = os.wait4(process.pid, 0)[2]
         seconds = time.monotonic() - started

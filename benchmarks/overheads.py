@@ -15,7 +15,8 @@ import critscale
 
 SYSTEM, ERROR = "scale-free:gamma=6.5,kmin=4", 1e-3
 PEAK_MEMORY = (
-    "import critscale, resource, sys; critscale.find_tc('square', sizes=[16, 32, 64], time=sys.argv[1], run=sys.argv[2]);"
+    "import critscale, resource, sys;"
+    "critscale.find_tc('square', sizes=[16, 32, 64], time=sys.argv[1], run=sys.argv[2]);"
     "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3)"
 )
 
@@ -36,9 +37,7 @@ def cluster() -> Iterator[str]:
         "scheduler_kwargs": {"dashboard": False, "dashboard_address": "127.0.0.1:0"},
     }
     with LocalCluster(n_workers=2, threads_per_worker=1, **settings) as local:
-        critscale.find_tc(
-            SYSTEM, error=0.02, scheduler=local.scheduler_address
-        )  # the workers load the kernels
+        critscale.find_tc(SYSTEM, error=0.02, scheduler=local.scheduler_address)  # the workers load the kernels
         yield local.scheduler_address
 
 
@@ -58,20 +57,14 @@ def main() -> None:
         status = critscale.status(Path(scratch, "run"))
         tasks = status["tasks_done"] + result.run["probes"]
         samples = sum(row["samples"] for row in status["samples"])
-        print(
-            f"Coordinator and scheduler: {1e3 * runs['Dask, two workers'][1] / tasks:.1f} ms of CPU for each of {tasks} tasks."
-        )
+        print(f"Coordinator and scheduler: {1e3 * runs['Dask, two workers'][1] / tasks:.1f} ms of CPU a task.")
         print(f"Disk: {status['bytes'] / samples:.1f} bytes a sample.")
         for seconds in ("5s", "50s"):
             command = [sys.executable, "-c", PEAK_MEMORY, seconds, str(Path(scratch, seconds))]
-            print(
-                f"Peak memory of a stored run of {seconds}: {float(subprocess.check_output(command)):.0f} MB."
-            )
+            print(f"Peak memory of a stored run of {seconds}: {float(subprocess.check_output(command)):.0f} MB.")
     started = time.process_time()
     critscale.sample(SYSTEM, size=16_000, temperature=3.66, samples=10_000, chains=3, seed=1)
-    print(
-        f"One graph of 16,000 nodes with 10,000 samples: {(time.process_time() - started) / 3:.2f} s of one core."
-    )
+    print(f"One graph of 16,000 nodes with 10,000 samples: {(time.process_time() - started) / 3:.2f} s of one core.")
 
 
 if __name__ == "__main__":

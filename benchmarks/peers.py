@@ -40,9 +40,7 @@ def speed(draw: Callable[[int], np.ndarray]) -> float:
 
 def ours(system: object, size: int, temperature: float) -> float:
     system = as_system(system)
-    return speed(
-        lambda n: critscale.sample(system, size=size, temperature=temperature, samples=3 * n, seed=1).m
-    )
+    return speed(lambda n: critscale.sample(system, size=size, temperature=temperature, samples=3 * n, seed=1).m)
 
 
 def mcising_wolff(name: str, size: int, temperature: float) -> float:

@@ -61,24 +61,15 @@ def main() -> None:
         expected = finish(whole, arguments.error)
         signals = [signal.SIGKILL] * arguments.kills + [signal.SIGINT, signal.SIGTERM] * 2
         outcomes = [
-            (
-                how,
-                interrupt(
-                    broken, arguments.error, rng.uniform(0.2 if how == signal.SIGKILL else 2.5, 4.5), how
-                ),
-            )
+            (how, interrupt(broken, arguments.error, rng.uniform(0.2 if how == signal.SIGKILL else 2.5, 4.5), how))
             for how in (signals[n] for n in rng.permutation(len(signals)))
         ]
         same = finish(broken, arguments.error) == expected
-        print(
-            f"An uninterrupted run took {critscale.status(whole)['seconds']:.0f} s. The same result: {same}."
-        )
+        print(f"An uninterrupted run took {critscale.status(whole)['seconds']:.0f} s. The same result: {same}.")
     for how in dict.fromkeys(signals):
         found = np.array([outcome for sent, outcome in outcomes if sent == how and outcome]).reshape(-1, 2)
         delay, lost = found.max(axis=0, initial=0)
-        print(
-            f"{how.name}: {len(found)} times; stopped within {delay:.2f} s; lost at most {lost:.1f} s, start-up included."
-        )
+        print(f"{how.name}: {len(found)} times; stopped within {delay:.2f} s; lost at most {lost:.1f} s with start-up.")
 
 
 if __name__ == "__main__":

@@ -11,8 +11,8 @@ if TYPE_CHECKING:
     from critscale.stats.estimate import Estimate
     from critscale.study.analyze import analyze
     from critscale.study.collapse import collapse
-    from critscale.study.inspect import inspect
     from critscale.study.find import find_tc, replay
+    from critscale.study.inspect import inspect
     from critscale.study.result import Result
     from critscale.study.sample import Series, sample
     from critscale.study.stored import status

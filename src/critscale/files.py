@@ -39,7 +39,5 @@ def make_folder(folder: Path) -> None:
 def claim_file(path: Path, is_ours: Callable[[Path], bool]) -> None:
     """Make sure, before the work, that `path` can be written without destroying someone else's file."""
     if path.exists() and not (path.is_file() and is_ours(path)):
-        raise CritscaleError(
-            f"{path} exists, and this command did not write it; move it or choose another name."
-        )
+        raise CritscaleError(f"{path} exists, and this command did not write it; move it or choose another name.")
     make_folder(path.parent)

@@ -28,9 +28,7 @@ def parameters(name: str, text: str, defaults: Mapping[str, float]) -> dict[str,
             value = math.nan
         whole = isinstance(defaults[key], int)
         if not math.isfinite(value) or (whole and not value.is_integer()):
-            raise CritscaleError(
-                f"{key} must be a {'whole ' if whole else ''}number, not {number!r}; {usage}."
-            )
+            raise CritscaleError(f"{key} must be a {'whole ' if whole else ''}number, not {number!r}; {usage}.")
         given[key] = int(value) if whole else value
     return {**defaults, **given}
 

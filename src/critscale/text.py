@@ -12,7 +12,7 @@ SPACE = " "
 
 def open_text(path: Path) -> TextIO:
     opener = gzip.open if path.suffix == ".gz" else open
-    return opener(path, "rt", encoding="utf-8-sig", errors="replace")  # type: ignore[operator]
+    return opener(path, "rt", encoding="utf-8-sig", errors="replace")
 
 
 def split_row(line: str, separator: str) -> list[str]:
@@ -20,9 +20,7 @@ def split_row(line: str, separator: str) -> list[str]:
     line = line.partition("#")[0].strip("\r\n")
     if '"' in line:
         cells = next(
-            csv.reader(
-                [line.strip() if separator == SPACE else line], delimiter=separator, skipinitialspace=True
-            )
+            csv.reader([line.strip() if separator == SPACE else line], delimiter=separator, skipinitialspace=True)
         )
     else:
         cells = line.split(None if separator == SPACE else separator)

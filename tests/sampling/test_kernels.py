@@ -30,9 +30,7 @@ PASSES, FAILS = 4, 6
 UNEQUAL = Lattice("unequal", 1, (Bond(0, 0, (1, 0), 1.0), Bond(0, 0, (0, 1), 0.75), Bond(0, 0, (1, 1), 0.5)))
 SQUARE = as_system("square")
 # A hub whose row is longer than a block, a triangle, a tail, and a node with no edges.
-HUB = single_graph(
-    "hub", Edges(15, np.r_[[0] * 11, 1, 11, 12], np.r_[1:12, 2, 12, 13], None, ""), weighted=False
-)
+HUB = single_graph("hub", Edges(15, np.r_[[0] * 11, 1, 11, 12], np.r_[1:12, 2, 12, 13], None, ""), weighted=False)
 
 
 def has_gpu():
@@ -76,13 +74,7 @@ def swendsen_wang(system, size, temperature, count):
 def as_users_sample(system, size, temperature, count, device="cpu"):
     chains = 1 if device == "cpu" else 500
     series = critscale.sample(
-        system,
-        size=size,
-        temperature=temperature,
-        samples=2 * count // chains,
-        chains=chains,
-        seed=4,
-        device=device,
+        system, size=size, temperature=temperature, samples=2 * count // chains, chains=chains, seed=4, device=device
     )
     return series.e[..., ::2] * system.sites(size), series.m[..., ::2] * system.sites(size)
 
@@ -96,16 +88,11 @@ EVERY_KERNEL = [*ANY_GRAPH, wolff_tiles]
 def test_the_8x8_table_is_matched_and_a_bond_probability_off_by_one_percent_is_not(kernel):
     states = square_8x8_states()
     assert misfit(states, SQUARE_TC, *kernel(SQUARE, 8, SQUARE_TC, SAMPLES // 2)) < PASSES
-    assert (
-        misfit(states, SQUARE_TC, *kernel(SQUARE, 8, with_bonds_off_by(0.01, SQUARE_TC), SAMPLES // 2))
-        > FAILS
-    )
+    assert misfit(states, SQUARE_TC, *kernel(SQUARE, 8, with_bonds_off_by(0.01, SQUARE_TC), SAMPLES // 2)) > FAILS
 
 
 @pytest.mark.parametrize("kernel", ANY_GRAPH)
-@pytest.mark.parametrize(
-    ("system", "size", "temperature"), [(UNEQUAL, 4, 2.8), (HUB, 15, 2.0)], ids=["unequal", "hub"]
-)
+@pytest.mark.parametrize(("system", "size", "temperature"), [(UNEQUAL, 4, 2.8), (HUB, 15, 2.0)], ids=["unequal", "hub"])
 def test_small_graphs_match_enumeration(kernel, system, size, temperature):
     states = enumerate_states(system.graph(size, None))
     assert misfit(states, temperature, *kernel(system, size, temperature, SAMPLES)) < PASSES
@@ -143,17 +130,14 @@ def test_the_exact_energy_is_matched_and_a_bond_probability_off_by_one_percent_i
 def test_tiles_agree_with_the_plain_kernel(name, size, temperature):
     system = as_system(name)
     for tiled, plain in zip(
-        wolff_tiles(system, size, temperature, 6000),
-        wolff_graph(system, size, temperature, 6000),
-        strict=True,
+        wolff_tiles(system, size, temperature, 6000), wolff_graph(system, size, temperature, 6000), strict=True
     ):
         assert abs(z_score(tiled**2 - plain**2, 0)) < PASSES
 
 
 @pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
 @pytest.mark.parametrize(
-    ("system", "size"),
-    [(UNEQUAL, 16), (UNEQUAL, 67), ("cubic", 8), ("complete", 30), ("square", 256), ("square", 640)],
+    ("system", "size"), [(UNEQUAL, 16), (UNEQUAL, 67), ("cubic", 8), ("complete", 30), ("square", 256), ("square", 640)]
 )
 def test_recorded_values_belong_to_the_spins_and_a_seed_repeats(system, size, device):
     if (system, device) == ("complete", "cuda"):
@@ -168,13 +152,10 @@ def test_recorded_values_belong_to_the_spins_and_a_seed_repeats(system, size, de
 
 @needs_gpu
 @pytest.mark.parametrize(
-    ("system", "size", "temperature"),
-    [("scale-free", 4000, 3.66), ("square", 256, 2.27), ("cubic", 76, 4.52)],
+    ("system", "size", "temperature"), [("scale-free", 4000, 3.66), ("square", 256, 2.27), ("cubic", 76, 4.52)]
 )
 def test_a_gpu_repeats_and_agrees_with_the_cpu_at_every_block_size(system, size, temperature):
-    draw = partial(
-        critscale.sample, system, size=size, temperature=temperature, samples=50, chains=50, seed=7
-    )
+    draw = partial(critscale.sample, system, size=size, temperature=temperature, samples=50, chains=50, seed=7)
     gpu, again, cpu = draw(device="cuda"), draw(device="cuda"), draw(device="cpu")
     assert np.array_equal(gpu.m, again.m)
     assert np.array_equal(gpu.e, again.e)

@@ -31,7 +31,5 @@ def landau_threshold(sites: int, window: tuple[float, float]) -> float:
         return logsumexp(ordered[1] - ordered[0] * at**2) - logsumexp(disordered[1] - disordered[0] * at**2)
 
     if not log_odds(0) < 0 < log_odds(x[-1]):
-        raise CritscaleError(
-            f"One phase outweighs the other at every m for N = {sites}; centre the window on 1."
-        )
+        raise CritscaleError(f"One phase outweighs the other at every m for N = {sites}; centre the window on 1.")
     return float(brentq(log_odds, 0, x[-1], xtol=1e-14) / np.sqrt(root))

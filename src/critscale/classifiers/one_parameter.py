@@ -111,9 +111,7 @@ class Classifier:
         numbers = [eps_0.value, eps_0.error, exponent.value, exponent.error, training.tc, training.nu or 1]
         if fields["kind"] != KIND or not all(map(math.isfinite, [*numbers, training.dimension or 1])):
             raise ValueError
-        return cls(
-            fields["sizes"], fields["thresholds"], fields["threshold_errors"], eps_0, exponent, training
-        )
+        return cls(fields["sizes"], fields["thresholds"], fields["threshold_errors"], eps_0, exponent, training)
 
     def save(self, path: str | Path) -> None:
         claim_classifier_file(Path(path))
@@ -137,10 +135,6 @@ def load_classifier(path: str | Path) -> Classifier:
             raise CritscaleError(f"{path} comes from a newer critscale; upgrade to read it.")
         return Classifier.from_json(fields)
     except OSError as error:
-        raise CritscaleError(
-            f"Cannot read the classifier {path} ({error.strerror}); check the path."
-        ) from None
+        raise CritscaleError(f"Cannot read the classifier {path} ({error.strerror}); check the path.") from None
     except (ValueError, KeyError, TypeError):
-        raise CritscaleError(
-            f"{path} is not a whole classifier file; make one with critscale train."
-        ) from None
+        raise CritscaleError(f"{path} is not a whole classifier file; make one with critscale train.") from None

@@ -21,11 +21,7 @@ EXIT_SECONDS = 0.3
 STARTED = time.monotonic()
 
 app = typer.Typer(
-    help=__doc__,
-    add_completion=False,
-    no_args_is_help=True,
-    rich_markup_mode=None,
-    pretty_exceptions_enable=False,
+    help=__doc__, add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
 )
 
 
@@ -61,16 +57,12 @@ def tc(
     weighted: o.Weighted = False,
     output: Annotated[
         Path | None,
-        Option(
-            "--output", "-o", help="A run folder for the samples and the report. The same command resumes it."
-        ),
+        Option("--output", "-o", help="A run folder for the samples and the report. The same command resumes it."),
     ] = None,
     json: o.Json = False,
     seed: o.Seed = None,
     workers: o.Workers = None,
-    scheduler: Annotated[
-        str | None, Option(help="The address of a Dask scheduler that runs the work.")
-    ] = None,
+    scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler that runs the work.")] = None,
     device: o.Device = "cpu",
 ) -> None:
     """Simulate a system, and find its Tc and exponents."""
@@ -122,9 +114,7 @@ def train(
     kind: Annotated[str, Option(help="The kind of classifier.")] = "one-parameter",
     model: o.Model = "ising",
     sizes: o.Sizes = None,
-    window: Annotated[
-        str | None, Option(help="TL,TH. By default it follows each size's measured width.")
-    ] = None,
+    window: Annotated[str | None, Option(help="TL,TH. By default it follows each size's measured width.")] = None,
     time: o.Time = None,
     columns: o.Columns = None,
     dim: o.Dim = None,
@@ -148,16 +138,12 @@ def train(
             temperatures=temperatures, seed=seed, workers=workers, progress=progress, overhead=_overhead(False),
         )  # fmt: skip
     classifier.save(output)
-    terminal.print_fields(
-        {"file": str(output), **(classifier.to_json() if json else classifier.summary())}, json
-    )
+    terminal.print_fields({"file": str(output), **(classifier.to_json() if json else classifier.summary())}, json)
 
 
 @app.command()
 def analyze(
-    data: Annotated[
-        list[str], Argument(help="A run folder, files, or a path template such as '{L}/series_T{T}.txt'.")
-    ],
+    data: Annotated[list[str], Argument(help="A run folder, files, or a path template such as '{L}/series_T{T}.txt'.")],
     columns: o.Columns = None,
     dim: o.Dim = None,
     temperatures: o.Temperatures = None,
@@ -186,9 +172,7 @@ def collapse(
     ] = False,
     tc: Annotated[float | None, Option(help="Fix the critical point.")] = None,
     nu: Annotated[float | None, Option(help="Fix nu.")] = None,
-    beta_over_nu: Annotated[
-        float | None, Option(help="Fix the power of 1/size that the observable has.")
-    ] = None,
+    beta_over_nu: Annotated[float | None, Option(help="Fix the power of 1/size that the observable has.")] = None,
     omega: Annotated[float | None, Option(help="Fix the exponent of the corrections to scaling.")] = None,
     output: o.Folder = None,
     json: o.Json = False,
@@ -219,9 +203,7 @@ def inspect(
 
 
 @app.command()
-def status(
-    run: Annotated[Path, Argument(help="A folder from critscale tc -o.")], json: o.Json = False
-) -> None:
+def status(run: Annotated[Path, Argument(help="A folder from critscale tc -o.")], json: o.Json = False) -> None:
     """Show what a run folder holds, and check its files."""
     terminal.print_fields(critscale.status(run), json)
 
@@ -243,17 +225,14 @@ def replay(
 
 
 def _unused_name(source: str) -> Path:
-    stem = (
-        re.sub(r"[^\w.=-]+", "-", source).strip("-.")[:60]
-        if "/" not in source and "{" not in source
-        else "data"
-    )
+    stem = re.sub(r"[^\w.=-]+", "-", source).strip("-.")[:60] if "/" not in source and "{" not in source else "data"
     names = (Path(f"{stem}{f'-{n}' if n > 1 else ''}.classifier.json") for n in range(1, sys.maxsize))
     return next(name for name in names if not name.exists())
 
 
 def main() -> None:
-    signal.signal(signal.SIGTERM, signal.default_int_handler)  # a cluster's wall-time limit is another Ctrl-C
+    for stop in (signal.SIGINT, signal.SIGTERM):  # a cluster's wall-time limit is another Ctrl-C
+        signal.signal(stop, signal.default_int_handler)
     try:
         app()
     except CritscaleError as error:

@@ -10,14 +10,9 @@ from critscale.errors import CritscaleError
 Number = TypeVar("Number", int, float)
 
 System = Annotated[
-    str,
-    Argument(
-        help="A name such as triangular or scale-free:gamma=6.5,kmin=4, a .toml unit cell or a graph file."
-    ),
+    str, Argument(help="A name such as triangular or scale-free:gamma=6.5,kmin=4, a .toml unit cell or a graph file.")
 ]
-Data = Annotated[
-    list[str], Argument(help="Files, a folder, or a path template such as '{L}/series_T{T}.txt'.")
-]
+Data = Annotated[list[str], Argument(help="Files, a folder, or a path template such as '{L}/series_T{T}.txt'.")]
 Model = Annotated[str, Option(help="The spin model.")]
 Weighted = Annotated[bool, Option("--weighted", help="Use a graph file's weights as couplings.")]
 Sizes = Annotated[
@@ -25,25 +20,16 @@ Sizes = Annotated[
 ]
 Time = Annotated[str | None, Option(help="Wall time, like 90s, 5m or 2h. The default is 60s.")]
 Classifier = Annotated[
-    Path | None,
-    Option(help="A file from critscale train. The default is the expected class's scaling solution."),
+    Path | None, Option(help="A file from critscale train. The default is the expected class's scaling solution.")
 ]
-Kernel = Annotated[
-    str | None, Option(help="The classifier's output: smooth (the default), or the paper's step.")
-]
-Columns = Annotated[
-    str | None, Option(help="The columns' roles in order, like _,abs_m,e, where no header gives them.")
-]
+Kernel = Annotated[str | None, Option(help="The classifier's output: smooth (the default), or the paper's step.")]
+Columns = Annotated[str | None, Option(help="The columns' roles in order, like _,abs_m,e, where no header gives them.")]
 Dim = Annotated[int | None, Option(help="The lattice's dimension. Leave it out for graphs.")]
-Temperatures = Annotated[
-    str | None, Option(help="A file or template with one temperature for each row of the data.")
-]
+Temperatures = Annotated[str | None, Option(help="A file or template with one temperature for each row of the data.")]
 Seed = Annotated[int | None, Option(help="By default a fresh one, which the result records.")]
 Workers = Annotated[int | None, Option(help="The default is the cores that this process may use.")]
 Device = Annotated[str, Option(help="cpu, or cuda for an NVIDIA GPU.")]
-Folder = Annotated[
-    Path | None, Option("--output", "-o", help="A folder for result.json, report.html and the figures.")
-]
+Folder = Annotated[Path | None, Option("--output", "-o", help="A folder for result.json, report.html and the figures.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 
 

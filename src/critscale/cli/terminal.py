@@ -18,9 +18,7 @@ NO_ANSWER = 3
 def print_rows(rows: Sequence[Sequence[object]]) -> None:
     widths = [max(len(str(row[column])) for row in rows) for column in range(len(rows[0]))] if rows else []
     for row in rows:
-        print(
-            "  " + "  ".join(str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip()
-        )
+        print("  " + "  ".join(str(cell).ljust(width) for cell, width in zip(row, widths, strict=True)).rstrip())
 
 
 def print_json(fields: dict[str, Any]) -> None:
@@ -34,17 +32,13 @@ def print_fields(fields: dict[str, Any], as_json: bool) -> None:
     if as_json:
         print_json(fields)
         return
-    print_rows(
-        [(key.replace("_", " "), value) for key, value in fields.items() if not isinstance(value, list)]
-    )
+    print_rows([(key.replace("_", " "), value) for key, value in fields.items() if not isinstance(value, list)])
     for key, entries in fields.items():
         if isinstance(entries, list) and entries:
             print(f"{key.replace('_', ' ').capitalize()}:")
             records = isinstance(entries[0], dict)
             print_rows(
-                [list(entries[0]), *(list(entry.values()) for entry in entries)]
-                if records
-                else [[e] for e in entries]
+                [list(entries[0]), *(list(entry.values()) for entry in entries)] if records else [[e] for e in entries]
             )
 
 
@@ -71,17 +65,14 @@ def _print_result(result: "Result") -> None:
     print(f"{result.source}: {result.verdict}" + (f", {result.control}c = {result.tc}" if result.tc else ""))
     if rows := result.rows():
         cells = [
-            (name, value, f"{value.statistical:.1e}", f"{value.systematic:.1e}", remark)
-            for name, value, remark in rows
+            (name, value, f"{value.statistical:.1e}", f"{value.systematic:.1e}", remark) for name, value, remark in rows
         ]
         print_rows([("fitted", "value(error)", "statistical", "systematic", ""), *cells])
     if result.tree_estimates:
         estimates = (f"{name.replace('_', ' ')} {value:.5g}" for name, value in result.tree_estimates.items())
         print(f"Assuming a tree-like graph: {', '.join(estimates)}.")
     if result.classifier:
-        print(
-            f"Classifier: {result.classifier['origin']}, {result.classifier['kernel']} kernel. Transfer: {result.transfer}."
-        )
+        print("Classifier: {origin}, {kernel} kernel.".format(**result.classifier), f"Transfer: {result.transfer}.")
     if result.assumed:
         print(f"Assumed: {'; '.join(f'{name} {value}' for name, value in result.assumed_rows())}.")
     for note in result.notes:

@@ -37,9 +37,7 @@ def lazy(array: Any) -> LazyArray:
     if not array.shape:
         return lazy(np.reshape(array[()], 1))
     step = _rows_per_chunk(array.shape)
-    return LazyArray(
-        array.shape, array.dtype, lambda: (array[n : n + step] for n in range(0, array.shape[0], step))
-    )
+    return LazyArray(array.shape, array.dtype, lambda: (array[n : n + step] for n in range(0, array.shape[0], step)))
 
 
 @contextmanager
@@ -48,22 +46,18 @@ def open_arrays(path: Path) -> Iterator[dict[str, Group]]:
     suffix = path.suffix.lower()
     try:
         if suffix == ".npy":
-            yield {"": {"": _npy(path, partial(path.open, "rb"))}}
+            yield {"": {"": _npy(path, lambda: path.open("rb"))}}
         elif suffix == ".npz":
             with zipfile.ZipFile(path) as archive:
                 names = archive.namelist()
-                yield {
-                    "": {name.removesuffix(".npy"): _npy(path, partial(archive.open, name)) for name in names}
-                }
+                yield {"": {name.removesuffix(".npy"): _npy(path, partial(archive.open, name)) for name in names}}
         else:
             import h5py
 
             with h5py.File(path, locking=False) as file:
                 yield dict(_hdf5_groups(file, {}))
     except (OSError, EOFError, ValueError, zipfile.BadZipFile, zipfile.zlib.error) as error:  # type: ignore[attr-defined]
-        raise CritscaleError(
-            f"{path} is cut short, or is not a {suffix} file ({error}); save it again."
-        ) from None
+        raise CritscaleError(f"{path} is cut short, or is not a {suffix} file ({error}); save it again.") from None
 
 
 def _hdf5_groups(group: Any, inherited: Group) -> Iterator[tuple[str, Group]]:
@@ -76,9 +70,7 @@ def _hdf5_groups(group: Any, inherited: Group) -> Iterator[tuple[str, Group]]:
     datasets = {name: item for name, item in group.items() if getattr(item, "shape", None) is not None}
     labelled = {name: item for name, item in datasets.items() if item.ndim > 1 and item.attrs}
     if len(labelled) > 1:  # one array for each size or temperature, with its own attributes
-        yield from (
-            (item.name, inherited | attributes(item) | {"": lazy(item)}) for item in labelled.values()
-        )
+        yield from ((item.name, inherited | attributes(item) | {"": lazy(item)}) for item in labelled.values())
     elif datasets:
         own = {key: value for item in datasets.values() for key, value in attributes(item).items()}
         yield group.name, inherited | own | {name: lazy(item) for name, item in datasets.items()}
@@ -96,9 +88,7 @@ def _npy(path: Path, opener: Callable[[], IO[bytes]]) -> LazyArray:
 
     def chunks() -> Iterator[Array]:
         if dtype.hasobject:
-            raise CritscaleError(
-                f"{path} holds pickled objects, which are never opened; save plain arrays of numbers."
-            )
+            raise CritscaleError(f"{path} holds pickled objects, which are never opened; save plain arrays of numbers.")
         with opener() as stream:
             if by_columns or not shape:
                 yield np.atleast_1d(np.lib.format.read_array(stream, allow_pickle=False))

@@ -4,6 +4,7 @@ import json
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -20,7 +21,7 @@ CONTROLS = ("T", "beta", "x")
 ERROR_WORDS = ("d", "delta", "err", "error", "sigma", "std", "stderr", "se", "sem")
 BINDER_NAMES = ("u", "u4", "ul", "g", "q", "b4")
 
-TableData = Paths | pd.DataFrame
+TableData: TypeAlias = Paths | pd.DataFrame
 
 
 @dataclass
@@ -71,13 +72,12 @@ class Naming:
             binder = [n for n in rest if "binder" in plain[n] or plain[n] in BINDER_NAMES]
             if len(rest) > 1 and len(binder) != 1:
                 listed = ", ".join(names[n] for n in rest)
-                raise CritscaleError(
-                    f"The table has several observables ({listed}); choose one with --observable."
-                )
-            roles |= {"y": n for n in (binder or rest)}
+                raise CritscaleError(f"The table has several observables ({listed}); choose one with --observable.")
+            roles |= {"y": (binder or rest)[0]} if rest else {}
         if "err" not in roles and "y" in roles:
             own = [n for n in errors if _is_error(plain[n], plain[roles["y"]])]
-            roles |= {"err": n for n in own or [n for n in errors if usual[n] == "err"][:1]}
+            own = own or [n for n in errors if usual[n] == "err"]
+            roles |= {"err": own[0]} if own else {}
         self.chosen = {role: names[n] for role, n in roles.items()}
         role_at = {n: role for role, n in roles.items()}
         return [role_at.get(n, SKIP) for n in range(len(names))]
@@ -94,16 +94,12 @@ def _is_error(name: str, of: str) -> bool:
     return bool(of) and any(name in (word + of, of + word) for word in ERROR_WORDS)
 
 
-def read_averages(
-    data: TableData, columns: Columns = None, names: dict[str, str | None] | None = None
-) -> Averages:
+def read_averages(data: TableData, columns: Columns = None, names: dict[str, str | None] | None = None) -> Averages:
     """`names` gives the column of any of the roles L, x, y and err."""
     naming = Naming({role: name for role, name in (names or {}).items() if name})
     roles = parse_roles(columns)
     roles = roles and ["y" if role in MAGNETISATIONS and "y" not in roles else role for role in roles]
-    reader = Reader(
-        roles, namer=naming, unnamed={2: ["x", "y"], 3: ["x", "y", "err"], 4: ["L", "x", "y", "err"]}
-    )
+    reader = Reader(roles, namer=naming, unnamed={2: ["x", "y"], 3: ["x", "y", "err"], 4: ["L", "x", "y", "err"]})
     notes: list[str] = []
     if isinstance(data, pd.DataFrame):
         sources = [reader.frame("the data frame", data)]
@@ -115,27 +111,17 @@ def read_averages(
     parts = [_part(source) for source in sources]
     kinds = {(size_role, control, "err" in frame) for size_role, control, frame in parts}
     if len(kinds) != 1:
-        raise CritscaleError(
-            f"The files of {name_of(data)} do not all have the same columns; give tables of one kind."
-        )
+        raise CritscaleError(f"The files of {name_of(data)} do not all have the same columns; give tables of one kind.")
     size_role, control, _ = kinds.pop()
     table = _tidied(pd.concat([frame for *_, frame in parts]), notes)
     readings: dict[str, list[str]] = {}
     for source in sources:
         readings.setdefault(source.how, []).append(source.label)
     label = naming.chosen.get("x", "x")
-    control = (
-        control
-        if control != "x"
-        else label
-        if label.isalpha() and label.isascii() and len(label) < 8
-        else "x"
-    )
+    control = control if control != "x" else label if label.isalpha() and label.isascii() and len(label) < 8 else "x"
     error = table["err"].to_numpy() if "err" in table else None
     size, x, y = (table[column].to_numpy() for column in ("size", "x", "y"))
-    return Averages(
-        name_of(data), size_role, control, size, x, y, error, naming.chosen.get("y"), readings, notes
-    )
+    return Averages(name_of(data), size_role, control, size, x, y, error, naming.chosen.get("y"), readings, notes)
 
 
 def _sources(file: DataFile, reader: Reader, naming: Naming) -> Iterator[Source]:
@@ -143,12 +129,8 @@ def _sources(file: DataFile, reader: Reader, naming: Naming) -> Iterator[Source]
         yield from reader.file(file)
         return
     frame = _carlo_results(file.path)
-    source = Reader(namer=naming).frame(
-        str(file.path), frame, {role: np.array([v]) for role, v in file.fields.items()}
-    )
-    source.how = (
-        f"Carlo.jl results, with {', '.join(f'{name} as {role}' for role, name in naming.chosen.items())}"
-    )
+    source = Reader(namer=naming).frame(str(file.path), frame, {role: np.array([v]) for role, v in file.fields.items()})
+    source.how = f"Carlo.jl results, with {', '.join(f'{name} as {role}' for role, name in naming.chosen.items())}"
     yield source
 
 
@@ -167,14 +149,8 @@ def _carlo_results(path: Path) -> pd.DataFrame:
             for task in tasks
         )
     except (OSError, ValueError, KeyError, TypeError, AttributeError) as error:
-        raise CritscaleError(
-            f"{path} is not a whole Carlo.jl results file ({error!r}); merge the job again."
-        ) from None
-    known = [
-        name
-        for name in parameters
-        if role_of(name) in ("L", "N", *CONTROLS) and parameters[name].nunique() > 1
-    ]
+        raise CritscaleError(f"{path} is not a whole Carlo.jl results file ({error!r}); merge the job again.") from None
+    known = [name for name in parameters if role_of(name) in ("L", "N", *CONTROLS) and parameters[name].nunique() > 1]
     sizes = [name for name in known if role_of(name) in ("L", "N")]
     varying = parameters.groupby(sizes).nunique().max() > 1 if sizes else parameters.nunique() > 1
     return pd.concat([parameters[list(dict.fromkeys([*known, *varying.index[varying]]))], results], axis=1)
@@ -192,15 +168,11 @@ def _part(source: Source) -> tuple[str, str, pd.DataFrame]:
     assert size
     assert x
     if source.rows > MOST_POINTS:
-        raise CritscaleError(
-            f"{source.label} has over {MOST_POINTS} rows; if they are samples, use critscale analyze."
-        )
+        raise CritscaleError(f"{source.label} has over {MOST_POINTS} rows; if they are samples, use critscale analyze.")
     columns = {"size": size[1], "x": x[1]} | {
         role: source.columns[role] for role in ("y", "err") if role in source.columns
     }
-    frame = pd.DataFrame(
-        {name: np.broadcast_to(values, source.rows) for name, values in columns.items()}, dtype=float
-    )
+    frame = pd.DataFrame({name: np.broadcast_to(values, source.rows) for name, values in columns.items()}, dtype=float)
     for wrong, problem in (
         (frame["size"] <= 0, "a size that is not positive"),
         (frame.get("err", frame["size"]) < 0, "a negative error"),
@@ -214,9 +186,7 @@ def _part(source: Source) -> tuple[str, str, pd.DataFrame]:
 
 def _tidied(table: pd.DataFrame, notes: list[str]) -> pd.DataFrame:
     if len(table) > MOST_POINTS:
-        raise CritscaleError(
-            f"The tables have over {MOST_POINTS} rows in all; keep those near the transition."
-        )
+        raise CritscaleError(f"The tables have over {MOST_POINTS} rows in all; keep those near the transition.")
     if copies := int(table.duplicated().sum()):
         table = table.drop_duplicates()
         notes.append(f"{copies} row(s) repeated others exactly, and were counted once.")

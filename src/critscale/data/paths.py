@@ -46,18 +46,12 @@ def find_files(paths: Paths) -> tuple[list[DataFile], list[str]]:
         else:
             found, others = _expand(path.as_posix())
         if not found:
-            raise CritscaleError(
-                f"No data file matches {entry}; check the path, and put a template in quotes."
-            )
+            raise CritscaleError(f"No data file matches {entry}; check the path, and put a template in quotes.")
         if others:
-            notes.append(
-                f"{len(others)} other file(s) under {entry} were passed over, such as {min(others)}."
-            )
+            notes.append(f"{len(others)} other file(s) under {entry} were passed over, such as {min(others)}.")
         files |= {file.path.resolve(): file for file in found}
     if len(files) > MOST_FILES:
-        raise CritscaleError(
-            f"{len(files)} files are more than the {MOST_FILES} allowed; join them into fewer."
-        )
+        raise CritscaleError(f"{len(files)} files are more than the {MOST_FILES} allowed; join them into fewer.")
     return sorted(files.values(), key=lambda file: _natural(str(file.path))), notes
 
 
@@ -72,16 +66,10 @@ def _expand(template: str) -> tuple[list[DataFile], list[Path]]:
             seen.add(name)
         else:
             pattern += {"**/": "(?:.*/)?", "*": "[^/]*?", "?": "[^/]"}.get(token, re.escape(token))
-        wildcard += (
-            "?*" if token.startswith("{") else token if _TOKEN.fullmatch(token) else glob.escape(token)
-        )
+        wildcard += "?*" if token.startswith("{") else token if _TOKEN.fullmatch(token) else glob.escape(token)
     candidates = [Path(name) for name in glob.glob(wildcard, recursive=True) if Path(name).is_file()]  # noqa: PTH207
     matches = [(path, re.fullmatch(pattern, path.as_posix())) for path in candidates]
-    found = [
-        DataFile(path, {key: _number(text) for key, text in m.groupdict().items()})
-        for path, m in matches
-        if m
-    ]
+    found = [DataFile(path, {key: _number(text) for key, text in m.groupdict().items()}) for path, m in matches if m]
     return found, [path for path, match in matches if not match]
 
 

@@ -4,7 +4,7 @@ from collections import defaultdict
 from collections.abc import Iterator, Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import Any, TypeAlias
 
 import numpy as np
 import pandas as pd
@@ -18,7 +18,7 @@ from critscale.errors import CritscaleError
 
 MOST_POINTS = 20_000
 
-Data = Paths | pd.DataFrame | Mapping[tuple[int, float], Any]
+Data: TypeAlias = Paths | pd.DataFrame | Mapping[tuple[int, float], Any]
 
 
 @dataclass
@@ -79,21 +79,15 @@ def read_series(
     return dataset
 
 
-def _sources(
-    data: Data, reader: Reader, temperatures: str | Path | None, dataset: Dataset
-) -> Iterator[Source]:
+def _sources(data: Data, reader: Reader, temperatures: str | Path | None, dataset: Dataset) -> Iterator[Source]:
     if isinstance(data, pd.DataFrame):
         yield reader.frame("the data frame", data)
     elif isinstance(data, Mapping):
         for key, value in data.items():
             if not (
-                isinstance(key, tuple)
-                and len(key) == 2
-                and all(isinstance(x, int | float | np.number) for x in key)
+                isinstance(key, tuple) and len(key) == 2 and all(isinstance(x, int | float | np.number) for x in key)
             ):
-                raise CritscaleError(
-                    f"The key {key!r} is not a pair of numbers; use keys like (size, temperature)."
-                )
+                raise CritscaleError(f"The key {key!r} is not a pair of numbers; use keys like (size, temperature).")
             known = {"L" if reader.dimension else "N": np.array([key[0]]), "T": np.array([key[1]])}
             if isinstance(value, pd.DataFrame):
                 yield reader.frame(f"the entry {key}", value, known)
@@ -109,9 +103,7 @@ def _sources(
             if all(file.path.resolve() != other.path.resolve() for other in lists):
                 yield from reader.file(file, _listed_temperatures(file, lists) if lists else None)
     else:
-        raise CritscaleError(
-            f"A {type(data).__name__} is not data; give paths, a data frame or {{(size, T): array}}."
-        )
+        raise CritscaleError(f"A {type(data).__name__} is not data; give paths, a data frame or {{(size, T): array}}.")
 
 
 def _listed_temperatures(file: DataFile, lists: list[DataFile]) -> dict[str, Floats]:
@@ -133,9 +125,7 @@ def _sizes(source: Source, dim: int | None) -> tuple[int | None, Floats]:
     role, sizes = found
     dimension = source.dimension or dim
     if role == "L" and dimension is None:
-        raise CritscaleError(
-            f"The side L of {source.label} needs the lattice's dimension; give it, like --dim 2."
-        )
+        raise CritscaleError(f"The side L of {source.label} needs the lattice's dimension; give it, like --dim 2.")
     if role == "N" and dimension:
         sizes = np.round(sizes ** (1 / dimension), 6)
     if np.any(sizes < 2) or np.any(sizes != np.round(sizes)) or np.any(sizes > 2**32):
@@ -155,9 +145,7 @@ def _temperatures(source: Source) -> Floats:
         )
     role, values = found
     if np.any(values <= 0):
-        raise CritscaleError(
-            f"{source.label} has {role} = {values.min():g}; remove those rows, or check the columns."
-        )
+        raise CritscaleError(f"{source.label} has {role} = {values.min():g}; remove those rows, or check the columns.")
     if values.dtype == np.float32:  # 2.1 stored as 2.0999999 is still 2.1
         distinct, which = np.unique(values, return_inverse=True)
         values = np.array([float(str(value)) for value in distinct])[which]
@@ -173,18 +161,13 @@ def _split(source: Source, dimension: int | None, sizes: Floats, dataset: Datase
     role, magnetisation = found
     energy = source.first("e", "E")
     keys = pd.DataFrame(
-        {
-            "size": np.broadcast_to(sizes, source.rows),
-            "T": np.broadcast_to(_temperatures(source), source.rows),
-        }
+        {"size": np.broadcast_to(sizes, source.rows), "T": np.broadcast_to(_temperatures(source), source.rows)}
     )
     if len(magnetisation) != source.rows:
         raise CritscaleError(f"{source.label} has one magnetisation for {source.rows} rows; give one a row.")
     totals = role == "M" or np.abs(magnetisation).max() > 1 + 1e-6
     if totals != (role == "M"):
-        dataset.note(
-            "The magnetisations exceed 1, so they were read as totals and divided by the number of spins."
-        )
+        dataset.note("The magnetisations exceed 1, so they were read as totals and divided by the number of spins.")
     for (size, temperature), rows in keys.groupby(["size", "T"]).indices.items():
         sites = source.sites or int(size) ** (dimension or 1)
         m = magnetisation[rows] / (sites if totals else 1)
@@ -194,13 +177,7 @@ def _split(source: Source, dimension: int | None, sizes: Floats, dataset: Datase
             if energy[0] == "E" or np.abs(e).mean() > max(12, sites / 4):
                 e /= sites
                 if energy[0] == "e":
-                    dataset.note(
-                        "The energies are of the order of the number of spins, so they were read as totals."
-                    )
+                    dataset.note("The energies are of the order of the number of spins, so they were read as totals.")
         yield Samples(
-            int(size),
-            sites,
-            float(f"{temperature:.12g}"),
-            m[None].astype(np.float32),
-            None if e is None else e[None],
+            int(size), sites, float(f"{temperature:.12g}"), m[None].astype(np.float32), None if e is None else e[None]
         )

@@ -66,9 +66,7 @@ class Reader:
         path, suffix = file.path, file.path.suffix.lower()
         known = {role: np.array([value]) for role, value in file.fields.items()} | dict(extra or {})
         if suffix in PICKLES:
-            raise CritscaleError(
-                f"{path} is a pickle, which is never opened; save the data as npz, HDF5 or CSV."
-            )
+            raise CritscaleError(f"{path} is a pickle, which is never opened; save the data as npz, HDF5 or CSV.")
         if suffix in arrays_on_disk.SUFFIXES:
             with open_arrays(path) as groups:
                 for name, group in groups.items():
@@ -80,20 +78,14 @@ class Reader:
             _check_length(str(path), table.estimated_rows())
             sample = np.array([table.sample_column(column) for column in range(table.width)]).T
             names = table.header[: table.width] if table.header else None
-            yield self._table(
-                Source(str(path), table.describe(), known, hints=file.hints), names, sample, table.chunks
-            )
+            yield self._table(Source(str(path), table.describe(), known, hints=file.hints), names, sample, table.chunks)
         except (OSError, EOFError) as error:
-            raise CritscaleError(
-                f"Cannot read {path} ({error}); check that it is whole and readable."
-            ) from None
+            raise CritscaleError(f"Cannot read {path} ({error}); check that it is whole and readable.") from None
 
     def frame(self, label: str, frame: pd.DataFrame, known: Mapping[str, Floats] | None = None) -> Source:
         numbers = frame.apply(pd.to_numeric, errors="coerce").to_numpy(float)
         source = Source(label, "a data frame", dict(known or {}))
-        return self._table(
-            source, list(map(str, frame.columns)), numbers[:200], lambda columns: [numbers[:, columns]]
-        )
+        return self._table(source, list(map(str, frame.columns)), numbers[:200], lambda columns: [numbers[:, columns]])
 
     def arrays(
         self, label: str, group: Group, known: Mapping[str, Floats], hints: dict[str, float]
@@ -110,17 +102,17 @@ class Reader:
                 rest = {key: value for key, value in group.items() if key not in big}
                 yield from self.arrays(f"{label}:{name}", rest | {"": array}, known, hints | spelled[name])
             return
-        source = Source(label, "arrays", dict(known), hints=hints)
-        blocks, flat = [], {}
+        stated = self.dimension or next(
+            (int(group[n].whole()[0]) for n in ("dimension", "dim") if n in group and n not in big), None
+        )
+        source = Source(label, "arrays", dict(known), dimension=stated, hints=hints)
+        blocks = []
+        flat: Group = {}
         for name, array in group.items():
             if array.dtype.names:
                 records = array.whole()
                 flat |= {key: lazy(records[key]) for key in array.dtype.names}
-            elif (
-                max(array.shape) == math.prod(array.shape)
-                and (name or len(big) > 1)
-                and role_of(name) != SPINS
-            ):
+            elif max(array.shape) == math.prod(array.shape) and (name or len(big) > 1) and role_of(name) != SPINS:
                 flat[name] = array
             else:
                 blocks.append((name, array))
@@ -130,13 +122,9 @@ class Reader:
                 source.columns[role] = _finite(f"{label}, array {name!r}", array.whole().ravel())
                 source.how += f", {name} as {role}"
         if len(blocks) > 1:  # beside configurations there may be one-hot labels, and the like
-            blocks = [b for b in blocks if role_of(b[0]) in (SPINS, "x")] or [
-                b for b in blocks if b[1].shape[-1] > 2
-            ]
+            blocks = [b for b in blocks if role_of(b[0]) in (SPINS, "x")] or [b for b in blocks if b[1].shape[-1] > 2]
         if len(blocks) > 1:
-            raise CritscaleError(
-                f"{label} has several tables ({', '.join(n for n, _ in blocks)}); call one 'spins'."
-            )
+            raise CritscaleError(f"{label} has several tables ({', '.join(n for n, _ in blocks)}); call one 'spins'.")
         if not blocks or (
             any(role in source.columns for role in MAGNETISATIONS)
             and not self.roles
@@ -167,9 +155,7 @@ class Reader:
         chunks: Callable[[Sequence[int]], Iterable[Floats]],
     ) -> Source:
         roles = self._table_roles(source.label, names, sample)
-        plain = {
-            role: column for column, role in reversed(list(enumerate(roles))) if role not in (SKIP, SPINS)
-        }
+        plain = {role: column for column, role in reversed(list(enumerate(roles))) if role not in (SKIP, SPINS)}
         spins = [column for column, role in enumerate(roles) if role == SPINS]
         counter, parts = SpinCounter(source.label), []
         for chunk in chunks([*plain.values(), *spins]):
@@ -210,38 +196,28 @@ class Reader:
             f"Nothing says what the {width} column(s) of {label} hold; give their roles, like --columns {example}."
         )
 
-    def _finished(
-        self, source: Source, counter: SpinCounter | None = None, shape: tuple[int, ...] = ()
-    ) -> Source:
+    def _finished(self, source: Source, counter: SpinCounter | None = None, shape: tuple[int, ...] = ()) -> Source:
         if counter:
             size = source.first("L", "N")
             given = {size[0]: float(size[1][0])} if size else {}
-            if (
-                "N" in given
-                and "N" not in source.columns
-                and given["N"] not in (shape[-1], math.prod(shape[1:]))
-            ):
+            if "N" in given and "N" not in source.columns and given["N"] not in (shape[-1], math.prod(shape[1:])):
                 given = {}  # a name's n was something else, such as the number of samples
             rows = source.rows if source.rows > 1 else None
-            layout = layout_of(source.label, shape, given.get("L"), given.get("N"), self.dimension, rows)
-            source.columns = {
-                role: column for role, column in source.columns.items() if role not in MAGNETISATIONS
-            }
+            layout = layout_of(
+                source.label, shape, given.get("L"), given.get("N"), source.dimension or self.dimension, rows
+            )
+            source.columns = {role: column for role, column in source.columns.items() if role not in MAGNETISATIONS}
             source.columns["m"] = counter.magnetisations(layout)
             source.columns.setdefault(
                 *(("L", np.array([layout.side])) if layout.side else ("N", np.array([layout.sites])))
             )
             source.sites, source.dimension = layout.sites, layout.dimension
-            source.how += (
-                f"; {'one configuration' if layout.single else 'configurations'} of {layout.sites} spins"
-            )
+            source.how += f"; {'one configuration' if layout.single else 'configurations'} of {layout.sites} spins"
         if len({len(column) for column in source.columns.values()} - {1}) > 1:
             lengths = ", ".join(
                 f"{len(column)} of {role}" for role, column in source.columns.items() if len(column) > 1
             )
-            raise CritscaleError(
-                f"The columns of {source.label} differ in length ({lengths}); give one value a row."
-            )
+            raise CritscaleError(f"The columns of {source.label} differ in length ({lengths}); give one value a row.")
         return source
 
 

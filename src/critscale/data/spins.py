@@ -52,12 +52,7 @@ class Layout:
 
 
 def layout_of(
-    label: str,
-    shape: tuple[int, ...],
-    side: float | None,
-    nodes: float | None,
-    dimension: int | None,
-    rows: int | None,
+    label: str, shape: tuple[int, ...], side: float | None, nodes: float | None, dimension: int | None, rows: int | None
 ) -> Layout:
     """The one reading of this shape that agrees with what else is known. `rows` is the length of other columns."""
     if len(shape) > 2 and shape[-1] == 1:  # the channel axis of an image
@@ -83,9 +78,7 @@ def layout_of(
             if whole_cells and dimension in (None, d):
                 readings.append(Layout(single, sites, length, d))
     if len(readings) != 1:
-        problem = (
-            "can be read in several ways" if readings else "fit no lattice with equal sides of the given size"
-        )
+        problem = "can be read in several ways" if readings else "fit no lattice with equal sides of the given size"
         raise CritscaleError(
             f"The spins in {label}, of shape {shape}, {problem}; give --dim, and {{L}} or {{N}} in the path template."
         )

@@ -91,17 +91,10 @@ class RunStore(RunFolder):
         try:
             self._lock.acquire()
         except Timeout:
-            raise CritscaleError(
-                f"Another run is using {folder}; wait for it, or choose another folder."
-            ) from None
+            raise CritscaleError(f"Another run is using {folder}; wait for it, or choose another folder.") from None
         try:
             if not is_run(folder):
-                fields = {
-                    "format": FORMAT,
-                    "format_version": FORMAT_VERSION,
-                    "version": __version__,
-                    **header,
-                }
+                fields = {"format": FORMAT, "format_version": FORMAT_VERSION, "version": __version__, **header}
                 write_whole(folder / HEADER, _json({**fields, "checksum": _checksum(_json(fields))}))
             super().__init__(folder)
             for kind in (SAMPLES, PLAN):
@@ -111,9 +104,7 @@ class RunStore(RunFolder):
         except BaseException:
             self._lock.release()
             raise
-        self._serials = {
-            kind: max((n for n, _, _ in self._committed(kind)), default=0) for kind in (SAMPLES, PLAN)
-        }
+        self._serials = {kind: max((n for n, _, _ in self._committed(kind)), default=0) for kind in (SAMPLES, PLAN)}
 
     def close(self) -> None:
         self._lock.release()
@@ -126,14 +117,10 @@ class RunStore(RunFolder):
         """One file for all the batches. `seconds` is the wall time spent since the last such file."""
         image = io.BytesIO()
         with h5py.File(image, "w") as file:
-            file.attrs.update(
-                format_version=FORMAT_VERSION, version=__version__, seconds=seconds, device=device
-            )
+            file.attrs.update(format_version=FORMAT_VERSION, version=__version__, seconds=seconds, device=device)
             for number, (task, samples) in enumerate(batches):
                 group = file.create_group(f"{number:06}")
-                group.attrs.update(
-                    task=json.dumps(vars(task)), sites=samples.sites, quenched=int(samples.quenched)
-                )
+                group.attrs.update(task=json.dumps(vars(task)), sites=samples.sites, quenched=int(samples.quenched))
                 group.update(m=samples.m, e=samples.e, controls=samples.controls)
         path = self._commit(SAMPLES, "h5", image.getvalue())
         self.places |= {task: (path, f"{number:06}") for number, (task, _) in enumerate(batches)}

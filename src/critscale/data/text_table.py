@@ -40,22 +40,15 @@ class TextTable:
         return len(self.sample[0])
 
     def describe(self) -> str:
-        parts = [
-            f"text separated by {SEPARATORS[self.separator]}",
-            "with a header" if self.header else "no header",
-        ]
-        parts += ["decimal commas"] * (self.decimal == ",") + [f"{self.titles} title line(s)"] * (
-            self.titles > 0
-        )
+        parts = [f"text separated by {SEPARATORS[self.separator]}", "with a header" if self.header else "no header"]
+        parts += ["decimal commas"] * (self.decimal == ",") + [f"{self.titles} title line(s)"] * (self.titles > 0)
         return ", ".join(parts)
 
     def sample_column(self, column: int) -> Floats:
         return np.array([_value(row[column], self.decimal) for row in self.sample])
 
     def estimated_rows(self) -> int:
-        return (
-            self.path.stat().st_size * len(self.sample) // sum(len(" ".join(row)) + 1 for row in self.sample)
-        )
+        return self.path.stat().st_size * len(self.sample) // sum(len(" ".join(row)) + 1 for row in self.sample)
 
     def chunks(self, columns: Sequence[int]) -> Iterator[Floats]:
         """These columns, some rows at a time. A row that is not all finite numbers is an error."""
@@ -80,10 +73,7 @@ class TextTable:
             ) as reader:  # fmt: skip
                 for frame in reader:
                     wanted = frame.iloc[:, list(columns)]
-                    if (
-                        frame.iloc[:, self.width :].notna().any(axis=None)
-                        or frame.iloc[:, self.width - 1].isna().any()
-                    ):
+                    if frame.iloc[:, self.width :].notna().any(axis=None) or frame.iloc[:, self.width - 1].isna().any():
                         raise ValueError
                     if any(kind.kind not in "if" for kind in set(wanted.dtypes)):
                         raise ValueError
@@ -99,9 +89,7 @@ class TextTable:
                 if self.header and cells == self.header:  # files joined end to end
                     continue
                 place = f"{self.path}, line {number}"
-                if len(cells) != self.width and not (
-                    self.header and max(columns) < len(cells) <= len(self.header)
-                ):
+                if len(cells) != self.width and not (self.header and max(columns) < len(cells) <= len(self.header)):
                     raise CritscaleError(
                         f"{place} has {len(cells)} values where the other rows have {self.width}; "
                         "complete the row, or remove it if the file was cut short."
@@ -111,7 +99,7 @@ class TextTable:
                     if not math.isfinite(value):
                         raise CritscaleError(
                             f"{place}, column {column + 1} has {cells[column][:40]!r} where a finite number with a "
-                            f"decimal {'comma' if self.decimal == ',' else 'point'} belongs; correct it or remove the row."
+                            f"decimal {'comma' if self.decimal == ',' else 'point'} belongs; correct or remove it."
                         )
                 yield values
 
@@ -122,16 +110,9 @@ class TextTable:
         with self.path.open("rb") as stream:
             stream.seek(max(0, self.path.stat().st_size - 4000))
             tail = stream.read().decode(errors="replace")
-        ends = [cells[-1] for line in tail.splitlines()[1:] if (cells := split_row(line, self.separator))][
-            -12:
-        ]
+        ends = [cells[-1] for line in tail.splitlines()[1:] if (cells := split_row(line, self.separator))][-12:]
         lengths = [len(end.lstrip("+-")) for end in ends]
-        if (
-            len(ends) == 12
-            and tail.endswith(ends[-1])
-            and len(set(lengths[:-1])) == 1
-            and lengths[-1] < lengths[0] - 1
-        ):
+        if len(ends) == 12 and tail.endswith(ends[-1]) and len(set(lengths[:-1])) == 1 and lengths[-1] < lengths[0] - 1:
             raise CritscaleError(
                 f"The last line of {self.path} ends in {ends[-1]!r}, and seems cut short; remove that line, "
                 "or end it with a line break if it is whole."
@@ -161,14 +142,10 @@ def sniff(path: Path) -> TextTable:
     if not shapes:
         raise CritscaleError(f"{path} has no rows of numbers; check that it is a data file.")
     width, numbers = max(reversed(shapes), key=shapes.count)
-    start = next(
-        n for n, row in enumerate(cells) if 2 * _numbers(row) > numbers or _numbers(row) == len(row) > 0
-    )
+    start = next(n for n, row in enumerate(cells) if 2 * _numbers(row) > numbers or _numbers(row) == len(row) > 0)
     if _counts_columns(cells[start]) and start + 1 < len(cells):
         start += 1
-    above = [
-        (number, line.lstrip("".join(COMMENTS) + " ")) for number, line in lines if number < plain[start][0]
-    ]
+    above = [(number, line.lstrip("".join(COMMENTS) + " ")) for number, line in lines if number < plain[start][0]]
     named = [row for _, line in above if (row := _as_header(line, separator, width))]
     sample = [row for row in cells[start:] if len(row) == width and _numbers(row)]
     commas = any("," in cell and _NUMBER.fullmatch(cell) for row in sample for cell in row)

@@ -10,6 +10,8 @@ from critscale.arrays import Floats
 LEADING_PRIOR = 0.3
 FURTHER_PRIOR = 0.6
 """Prior standard deviations of the leading and of any further correction, at the microscopic length."""
+SLOPE_PRIOR, WINDOW_PRIOR = 1.2, 0.2
+"""Likewise of the analytic corrections to a slope in T, and to a threshold learned in a window of T."""
 MICROSCOPIC_SIDE = 3
 MICROSCOPIC_SITES = 120
 
@@ -58,20 +60,18 @@ class Scaling:
     def length(self, size: float) -> float:
         return float(size) ** (self.dimension if self.dimension and self.in_sites else 1)
 
-    def correction_terms(self, lengths: Floats, also: float | None = None) -> dict[tuple[float, ...], Floats]:
+    def correction_terms(
+        self, lengths: Floats, also: tuple[float, float] | None = None
+    ) -> dict[tuple[float, ...], Floats]:
         """For each set of corrections, one prior standard deviation of each term at these lengths.
 
-        `also` is the exponent of an analytic correction, which every set gets, with a wider prior.
+        `also` is the exponent and the prior of an analytic correction, which every set gets.
         """
         relative = np.asarray(lengths)[:, None] / (MICROSCOPIC_SITES if self.in_sites else MICROSCOPIC_SIDE)
-        extra = [] if also is None else [2 * FURTHER_PRIOR * relative**-also]
+        extra = [] if also is None else [also[1] * relative ** -also[0]]
         return {
             powers: np.hstack(
-                [
-                    LEADING_PRIOR * relative ** -powers[0],
-                    FURTHER_PRIOR * relative ** np.negative(powers[1:]),
-                    *extra,
-                ]
+                [LEADING_PRIOR * relative ** -powers[0], FURTHER_PRIOR * relative ** np.negative(powers[1:]), *extra]
             )
             for powers in self.corrections
         }

@@ -123,9 +123,7 @@ def _curves(axes: Axes, table: Table, result: Result) -> str:
 def _points(axes: Axes, table: Table, result: Result, x: str) -> None:
     column = _ordinate(axes, table, result)
     for (data, style), marker in zip(_by_size(table, result), itertools.cycle(MARKERS)):
-        axes.errorbar(
-            data[x], data[column], data["error"], fmt=marker, mfc="none", mew=0.7, elinewidth=0.7, **style
-        )
+        axes.errorbar(data[x], data[column], data["error"], fmt=marker, mfc="none", mew=0.7, elinewidth=0.7, **style)
 
 
 def _observable(axes: Axes, table: Table, result: Result) -> str:
@@ -149,20 +147,12 @@ def _drift(axes: Axes, table: Table, result: Result) -> str:
         marker, colour, shift = styles[name]
         label = name.replace("binder", "Binder")
         axes.errorbar(
-            data["size"] * shift,
-            data["T"],
-            data["error"],
-            fmt=marker,
-            color=colour,
-            elinewidth=0.8,
-            label=label,
+            data["size"] * shift, data["T"], data["error"], fmt=marker, color=colour, elinewidth=0.8, label=label
         )
     _mark(axes, result, horizontal=True)
     sizes = sorted({row["size"] for row in table})
     axes.set(
-        xscale="log",
-        xlabel=f"smaller size ${result.scaling.size_symbol}$ of the pair",
-        ylabel="crossing temperature",
+        xscale="log", xlabel=f"smaller size ${result.scaling.size_symbol}$ of the pair", ylabel="crossing temperature"
     )
     axes.set_xticks(sizes[:: 1 + len(sizes) // 6])
     axes.xaxis.set(major_formatter=ScalarFormatter(), minor_formatter=NullFormatter())
@@ -174,9 +164,7 @@ def _cuts(axes: Axes, table: Table, result: Result) -> str:
         _groups(table, "height"), MARKERS, ("#0b5394", "#38761d", "#c55a11"), strict=False
     ):
         label = rf"$\langle F \rangle$ = {height:.2f}"
-        axes.errorbar(
-            data["x"], data["T"], data["error"], fmt=marker, color=colour, elinewidth=0.8, label=label
-        )
+        axes.errorbar(data["x"], data["T"], data["error"], fmt=marker, color=colour, elinewidth=0.8, label=label)
         axes.plot([*data["x"], 0], [*data["T"], result.cuts[height].value], color=colour, lw=0.6)
     _mark(axes, result, horizontal=True)
     axes.set(xlim=(0, None), xlabel=rf"${result.scaling.symbol}^{{-1/\nu}}$", ylabel="temperature at the cut")

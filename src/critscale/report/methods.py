@@ -18,9 +18,7 @@ def _sampling(result: Result) -> list[str]:
     if "seed" not in result.run:
         sentences = [f"{total:,} supplied samples were used."]
     elif result.source == "complete":
-        sentences = [
-            f"{total:,} independent samples of the Ising model were drawn (seed {result.run['seed']})."
-        ]
+        sentences = [f"{total:,} independent samples of the Ising model were drawn (seed {result.run['seed']})."]
     else:
         chains = sum(row["chains"] for row in result.samples)
         sentences = [
@@ -29,25 +27,22 @@ def _sampling(result: Result) -> list[str]:
             "autocorrelation times."
         ]
     if result.scaling.dimension is None and result.source != "complete":
-        sentences.append(
-            "Where graphs are random, moments were averaged over graphs before any ratio was taken."
-        )
+        sentences.append("Where graphs are random, moments were averaged over graphs before any ratio was taken.")
     how = "reweighting with the energy" if result.run["reweighted"] else "local polynomial interpolation"
     return [*sentences, f"Curves in temperature came from {how}."]
 
 
 def _fits(result: Result) -> list[str]:
     if result.crossover:
-        return [
-            "The crossover is the peak of N(<m²> - <|m|>²), and its width is the full width at half the maximum."
-        ]
+        return ["The crossover is the peak of N(<m²> - <|m|>²), and its width is the full width at half the maximum."]
     if result.tc is None:
         return ["The Binder cumulants gave no crossing from which a Tc could be quoted."]
     sentences = []
     if result.classifier and result.estimators["classifier"]:
         form = "a step at |m| = ε" if result.classifier["kernel"] == "step" else "1 - 2^(-(m/ε)⁴)"
         sentences.append(
-            f"The one-parameter classifier of Kim and Kim (J. Stat. Mech. 2021, 023202) was {result.classifier['origin']}. "
+            f"The one-parameter classifier of Kim and Kim (J. Stat. Mech. 2021, 023202) was "
+            f"{result.classifier['origin']}. "
             f"Its output was {form}, with ε = {result.classifier['eps_0']:.4g} {result.scaling.symbol}"
             f"^(-{result.assumed['classifier_beta_over_nu']:.4g}); the exponent was assumed, and the amplitude, "
             "which does not move Tc, was set from this system's own samples."
@@ -61,9 +56,7 @@ def _fits(result: Result) -> list[str]:
         "and the systematic error from the scatter between the fits and the priors on the corrections."
     )
     if result.exponents["nu"]:
-        sentences.append(
-            "β/ν and ν were fitted to <m²> and its logarithmic slope at a fixed Binder cumulant."
-        )
+        sentences.append("β/ν and ν were fitted to <m²> and its logarithmic slope at a fixed Binder cumulant.")
     return sentences
 
 

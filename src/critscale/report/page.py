@@ -13,9 +13,7 @@ from critscale.study.result import Result
 
 
 def report_html(result: Result, figures: Sequence[Drawing]) -> str:
-    environment = Environment(
-        loader=PackageLoader("critscale.report", "."), autoescape=True, undefined=StrictUndefined
-    )
+    environment = Environment(loader=PackageLoader("critscale.report", "."), autoescape=True, undefined=StrictUndefined)
     shown = [
         {
             "name": drawing.name,
@@ -25,9 +23,7 @@ def report_html(result: Result, figures: Sequence[Drawing]) -> str:
         }
         for drawing in figures
     ]
-    return environment.get_template("report.html.jinja").render(
-        result=result, figures=shown, methods=methods(result)
-    )
+    return environment.get_template("report.html.jinja").render(result=result, figures=shown, methods=methods(result))
 
 
 def notebook_html(result: Result) -> str:

@@ -39,12 +39,7 @@ class Chain:
     """
 
     def __init__(
-        self,
-        system: System,
-        size: int,
-        temperature: float,
-        rng: np.random.Generator,
-        stop: Event | None = None,
+        self, system: System, size: int, temperature: float, rng: np.random.Generator, stop: Event | None = None
     ) -> None:
         self.sites = system.sites(size)
         self.controls: Floats = np.empty(0)
@@ -52,11 +47,7 @@ class Chain:
         self._spacing = flips_between_measurements(system, size)
         self.updates: GraphUpdates | TileWolff | CompleteDraws
         if isinstance(system, Complete):
-            self.updates, self.clusters, self._spacing = (
-                CompleteDraws(size, temperature, rng),
-                1,
-                FEWEST_FLIPS,
-            )
+            self.updates, self.clusters, self._spacing = (CompleteDraws(size, temperature, rng), 1, FEWEST_FLIPS)
             return
         graph = system.graph(size, rng)
         self.controls = graph.controls

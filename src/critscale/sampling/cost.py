@@ -9,7 +9,7 @@ NANOSECOND = 1e-9
 
 @dataclass(frozen=True)
 class Cost:
-    """Counted work, in nominal seconds of one core or one GPU. Plans use it instead of the clock, so they can repeat."""
+    """Counted work, in nominal seconds of one core or one GPU. Plans use it, not the clock, and so repeat."""
 
     measurement: float
     chain: float

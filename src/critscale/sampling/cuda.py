@@ -56,30 +56,17 @@ class Cuda:
         )
 
     def start(
-        self,
-        system: System,
-        size: int,
-        temperature: float,
-        seed: int,
-        numbers: range,
-        stop: Event | None = None,
+        self, system: System, size: int, temperature: float, seed: int, numbers: range, stop: Event | None = None
     ) -> "CudaChains":
-        if (
-            len(numbers) * system.sites(size) * (system.mean_degree() + 1 if system.random else 1)
-            > MOST_ENTRIES
-        ):
-            raise CritscaleError(
-                f"{len(numbers)} chains of size {size} are too many for one launch; ask for fewer."
-            )
+        if len(numbers) * system.sites(size) * (system.mean_degree() + 1 if system.random else 1) > MOST_ENTRIES:
+            raise CritscaleError(f"{len(numbers)} chains of size {size} are too many for one launch; ask for fewer.")
         generators = [streams.chain_generator(seed, size, number) for number in numbers]
         graphs = [system.graph(size, rng) for rng in (generators if system.random else generators[:1])]
         words = np.array([rng.bit_generator.random_raw(2) for rng in generators])
         try:
             return CudaChains(graphs, temperature, words, spacing(system, size), shape_of(system, size), stop)
         except cupy.cuda.memory.OutOfMemoryError:
-            raise CritscaleError(
-                "The GPU's memory is full; use fewer workers or chains, or smaller sizes."
-            ) from None
+            raise CritscaleError("The GPU's memory is full; use fewer workers or chains, or smaller sizes.") from None
 
 
 class Shape(NamedTuple):
@@ -109,13 +96,7 @@ class CudaChains:
     """They start ordered. From there Wolff's first clusters are giant, and warm a system up by themselves."""
 
     def __init__(
-        self,
-        graphs: list[Graph],
-        temperature: float,
-        words: Array,
-        flips: float,
-        shape: Shape,
-        stop: Event | None,
+        self, graphs: list[Graph], temperature: float, words: Array, flips: float, shape: Shape, stop: Event | None
     ) -> None:
         """`words` has two random words for each chain, and `flips` is wanted between measurements."""
         self._count, self._sites, self._spacing, self._stop = len(words), graphs[0].sites, flips, stop
@@ -126,9 +107,7 @@ class CudaChains:
         weights = [graph.couplings for graph in graphs if graph.couplings is not None]
         couplings = np.concatenate(weights) if weights else np.array([graphs[0].coupling])
         self._unit = 1.0 if weights else graphs[0].coupling
-        self._all_bonds = (
-            np.array([w.sum() for w in weights] or [g.starts[-1] for g in graphs])[graph_of, None] / 2
-        )
+        self._all_bonds = np.array([w.sum() for w in weights] or [g.starts[-1] for g in graphs])[graph_of, None] / 2
         with _stream():
             self._spins = cupy.zeros(self._count * site_words, uint32)
             self._updates = cupy.empty(self._count, uint32)
@@ -159,17 +138,13 @@ class CudaChains:
             for start in range(0, count, step):
                 parts.append(self._launch(min(step, count - start)))
                 if spins:
-                    bits = np.unpackbits(
-                        self._spins.get().view(np.uint8), count=2 * self._sites, bitorder="little"
-                    )[::2]
+                    bits = np.unpackbits(self._spins.get().view(np.uint8), count=2 * self._sites, bitorder="little")[
+                        ::2
+                    ]
                     configurations.append(2 * bits.view(np.int8) - 1)
         up, broken = np.concatenate(parts, axis=1).transpose(2, 0, 1)
         energy = (2 * broken - self._all_bonds) * self._unit
-        return (
-            (2 * up - self._sites) / self._sites,
-            energy / self._sites,
-            np.array(configurations) if spins else None,
-        )
+        return ((2 * up - self._sites) / self._sites, energy / self._sites, np.array(configurations) if spins else None)
 
     def _tune(self) -> None:
         """Fix each chain's updates between measurements, from the last of ever longer runs."""

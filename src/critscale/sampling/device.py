@@ -41,13 +41,7 @@ class Device(Protocol):
     def cost(self, system: System, size: int) -> Cost: ...
 
     def start(
-        self,
-        system: System,
-        size: int,
-        temperature: float,
-        seed: int,
-        numbers: range,
-        stop: Event | None = None,
+        self, system: System, size: int, temperature: float, seed: int, numbers: range, stop: Event | None = None
     ) -> Chains: ...
 
 
@@ -83,17 +77,9 @@ class Cpu:
         )
 
     def start(
-        self,
-        system: System,
-        size: int,
-        temperature: float,
-        seed: int,
-        numbers: range,
-        stop: Event | None = None,
+        self, system: System, size: int, temperature: float, seed: int, numbers: range, stop: Event | None = None
     ) -> Chains:
-        return CpuChains(
-            [Chain(system, size, temperature, chain_generator(seed, size, n), stop) for n in numbers]
-        )
+        return CpuChains([Chain(system, size, temperature, chain_generator(seed, size, n), stop) for n in numbers])
 
 
 def run_task(device: Device, system: System, seed: int, task: Task, stop: Event | None = None) -> Samples:
@@ -106,9 +92,7 @@ def run_task(device: Device, system: System, seed: int, task: Task, stop: Event 
         series[0, rows], series[1, rows] = m[:, task.burn_in :], e[:, task.burn_in :]
         controls += chains.controls
     sites = system.sites(task.size)
-    return Samples(
-        task.size, sites, task.temperature, series[0], series[1], system.random, np.array(controls)
-    )
+    return Samples(task.size, sites, task.temperature, series[0], series[1], system.random, np.array(controls))
 
 
 @cache
@@ -131,7 +115,5 @@ def open_device(name: str) -> Device:
 def device_for(name: str, system: System) -> Device:
     device = open_device(name)
     if name != "cpu" and isinstance(system, Complete):
-        raise CritscaleError(
-            "The complete graph's states are drawn directly, with no use for a GPU; use --device cpu."
-        )
+        raise CritscaleError("The complete graph's states are drawn directly, with no use for a GPU; use --device cpu.")
     return device

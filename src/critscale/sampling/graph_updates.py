@@ -24,18 +24,14 @@ class GraphUpdates:
         self._sites = np.full(graph.sites, UP, np.uint8)
         self._lanes = streams.new_lanes(rng)
         self._threshold = streams.bond_thresholds(graph.coupling, temperature)[()]
-        self._thresholds = (
-            None if graph.couplings is None else streams.bond_thresholds(graph.couplings, temperature)
-        )
+        self._thresholds = None if graph.couplings is None else streams.bond_thresholds(graph.couplings, temperature)
         self._capacity = BATCH + int(graph.degrees.max()) + ROW_BLOCK
         self._totals: Floats | None = None
 
     def sweep(self, sweeps: int) -> None:
         """Swendsen-Wang sweeps."""
         g = self._graph
-        _swendsen_wang(
-            self._sites, g.starts, g.neighbours, self._threshold, self._thresholds, self._lanes, sweeps
-        )
+        _swendsen_wang(self._sites, g.starts, g.neighbours, self._threshold, self._thresholds, self._lanes, sweeps)
         self._totals = None
 
     def run(self, clusters: int, magnetisation: Floats, energy: Floats) -> int:

@@ -59,9 +59,7 @@ def tile_by(lattice: Lattice, size: int, shape: tuple[int, ...]) -> Tiling:
     grid = tuple(size // side for side in shape)
     axes = tuple(range(lattice.dimension))
     tiles = np.arange(math.prod(grid), dtype=np.uint32).reshape(grid)
-    neighbours = np.stack(
-        [np.roll(tiles, np.negative(offset), axes).ravel() for offset, _, _ in outer], axis=1
-    )
+    neighbours = np.stack([np.roll(tiles, np.negative(offset), axes).ravel() for offset, _, _ in outer], axis=1)
     forward = [(-1, bundle) for bundle in inner] + [(n, b) for n, b in enumerate(outer) if _is_forward(b[0])]
     terms = [
         ((column, rotation, _mask(bit for bit in bonds if bonds[bit] == coupling)), coupling)
@@ -86,9 +84,7 @@ def _best_shape(lattice: Lattice, size: int) -> tuple[int, ...] | None:
     """The sides, in cells, that keep the largest share of the bonds inside a tile."""
     cells = BITS // lattice.cell_sites
     sides = [side for side in range(1, cells + 1) if size % side == 0]
-    shapes = [
-        shape for shape in itertools.product(sides, repeat=lattice.dimension) if math.prod(shape) <= cells
-    ]
+    shapes = [shape for shape in itertools.product(sides, repeat=lattice.dimension) if math.prod(shape) <= cells]
 
     def kept(shape: tuple[int, ...]) -> float:
         return sum(

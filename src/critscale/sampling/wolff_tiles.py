@@ -69,9 +69,7 @@ def _flood(cluster: int, aligned: int, inner: tuple[Hop, ...], bonds: Array, col
 
 
 @njit(nogil=True, cache=True)
-def _measure(
-    spins: Array, width: int, neighbours: Array, terms: Array, couplings: Floats
-) -> tuple[int, float]:
+def _measure(spins: Array, width: int, neighbours: Array, terms: Array, couplings: Floats) -> tuple[int, float]:
     up = 0
     for tile in range(len(spins)):
         up += _popcount(spins[tile])
@@ -132,7 +130,5 @@ def _run(
                     queue[tail & wrap] = other
                     tail += uint64((waiting == 0) & (hit != 0))
                 column += one
-        magnetisation[measurement], energy[measurement] = _measure(
-            spins, width, neighbours, terms, term_couplings
-        )
+        magnetisation[measurement], energy[measurement] = _measure(spins, width, neighbours, terms, term_couplings)
     return flips

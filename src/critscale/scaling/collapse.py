@@ -78,17 +78,13 @@ class Fitter:
         """Each with the degree that suits it, fitted with every correction."""
         sizes, distance = np.unique(self.points.size), np.abs(self.frame.scaled_x(self.points, self.start))
         seen = set()
-        for smallest in sizes[
-            np.unique(np.linspace(0, max(0, len(sizes) - 3), SMALLEST_SIZES).round().astype(int))
-        ]:
+        for smallest in sizes[np.unique(np.linspace(0, max(0, len(sizes) - 3), SMALLEST_SIZES).round().astype(int))]:
             large = self.points.size >= smallest
             for share in WINDOWS:
                 rows = np.flatnonzero(large & (distance <= np.quantile(distance[large], share)))
                 counts = [np.sum(self.points.size[rows] == size) for size in sizes[-2:]]
                 whole = len(rows) == len(self.points)
-                if rows.tobytes() not in seen and (
-                    whole or (len(rows) >= FEWEST_POINTS and min(counts) >= 3)
-                ):
+                if rows.tobytes() not in seen and (whole or (len(rows) >= FEWEST_POINTS and min(counts) >= 3)):
                     seen.add(rows.tobytes())
                     yield from self._with_best_degree(rows)
 
@@ -124,14 +120,12 @@ def collapse_points(
         return None
     # Second pass: windows around a fitted centre, and errors on the scale of the scatter.
     scatter = _scatter(subsets, weighed)
-    start[:BEND] = min(
-        subsets, key=lambda s: s.richest.criterion / scatter**2 + fitter.penalty(s)
-    ).richest.parameters[:BEND]
+    start[:BEND] = min(subsets, key=lambda s: s.richest.criterion / scatter**2 + fitter.penalty(s)).richest.parameters[
+        :BEND
+    ]
     frame = _frame(points, start, micro)
     if scatter < 1 and weighed:  # points that are smoother than their errors share them with their neighbours
-        points = replace(
-            points, independent=max(scatter, 0.03), position=np.arcsinh(frame.scaled_x(points, start))
-        )
+        points = replace(points, independent=max(scatter, 0.03), position=np.arcsinh(frame.scaled_x(points, start)))
     else:
         points = replace(points, error=points.error * scatter)
     fitter = Fitter(points, frame, start, fixed, omegas)
@@ -140,9 +134,7 @@ def collapse_points(
     lead = min(subset.richest.criterion + fitter.penalty(subset) for subset in subsets)
     fits, log_weights = [], []
     for subset in (s for s in subsets if s.richest.criterion + fitter.penalty(s) < lead + HOPELESS):
-        choices = [((), 1.0, 1.0)] + [
-            (terms, omega, 1 / len(omegas)) for terms in CORRECTIONS for omega in omegas
-        ]
+        choices = [((), 1.0, 1.0)] + [(terms, omega, 1 / len(omegas)) for terms in CORRECTIONS for omega in omegas]
         for terms, omega, share in choices:
             if fit := fitter.fit(subset.points, terms, omega, subset.degree, subset.richest.parameters):
                 fits.append((subset, fit))
@@ -154,12 +146,8 @@ def collapse_points(
     for response, (subset, fit) in zip(responses, fits, strict=True):
         response[:, subset.rows] = fit.response
     if points.position is not None:
-        responses = np.concatenate(
-            [responses[..., rows] @ root for rows, root in points.noise_roots()], axis=-1
-        )
-    values, variances = np.array([(fit.parameters[:BEND], fit.variances) for _, fit in fits]).transpose(
-        1, 2, 0
-    )
+        responses = np.concatenate([responses[..., rows] @ root for rows, root in points.noise_roots()], axis=-1)
+    values, variances = np.array([(fit.parameters[:BEND], fit.variances) for _, fit in fits]).transpose(1, 2, 0)
     centre, power, kappa = (combined(weights, values[n], responses[:, n], variances[n]) for n in range(BEND))
     return Collapse(centre, power, kappa, scatter, fits[int(np.argmax(weights))][0].rows)
 
@@ -184,9 +172,7 @@ def _scatter(subsets: list[Subset], weighed: bool) -> float:
     fits = [subset.richest for subset in subsets]
     best = min(
         fits,
-        key=lambda f: (
-            f.chi_square / max(f.degrees_of_freedom, 1) * np.exp(3 / max(f.degrees_of_freedom, 0.5) ** 0.5)
-        ),
+        key=lambda f: f.chi_square / max(f.degrees_of_freedom, 1) * np.exp(3 / max(f.degrees_of_freedom, 0.5) ** 0.5),
     )
     dof = max(best.degrees_of_freedom, 1)
     scatter = float(np.sqrt(best.chi_square / dof)) + 1e-9

@@ -31,9 +31,7 @@ class Frame:
     height: float
 
     def scaled_x(self, points: Points, parameters: Floats) -> Floats:
-        return (
-            (points.x - parameters[CENTRE]) * (points.size / self.reference) ** parameters[POWER] / self.width
-        )
+        return (points.x - parameters[CENTRE]) * (points.size / self.reference) ** parameters[POWER] / self.width
 
 
 @dataclass(frozen=True)
@@ -68,9 +66,7 @@ def fit_collapse(
     for _ in range(STEPS):
         trial = parameters + step
         state = (
-            _linearised(points, frame, trial, omega, degree, domain)
-            if np.abs(trial[POWER:BEND]).max() < 12
-            else None
+            _linearised(points, frame, trial, omega, degree, domain) if np.abs(trial[POWER:BEND]).max() < 12 else None
         )
         cost = np.inf if state is None else state[0] @ state[0] + np.sum((trial / PRIORS)[free] ** 2)
         if state is None or not cost < last + 1e-9:
@@ -84,14 +80,9 @@ def fit_collapse(
         step[free] = inverse @ np.r_[state[0], -priors @ parameters[free]]
         if np.sum((design @ step[free]) ** 2) < 0.003:
             variances, response = np.zeros(PARAMETERS), np.zeros((PARAMETERS, len(points)))
-            variances[free], response[free] = (
-                np.sum(inverse**2, axis=1),
-                points.mixed(inverse[:, : len(points)]),
-            )
+            variances[free], response[free] = (np.sum(inverse**2, axis=1), points.mixed(inverse[:, : len(points)]))
             used = degree + 1 + float(np.sum(design[: len(points)] * inverse[:, : len(points)].T))
-            return CollapseFit(
-                parameters + step, variances[:BEND], response[:BEND], float(cost), used, len(points)
-            )
+            return CollapseFit(parameters + step, variances[:BEND], response[:BEND], float(cost), used, len(points))
     return None
 
 

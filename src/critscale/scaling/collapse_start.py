@@ -1,5 +1,6 @@
 """A first collapse with no guess: a search for where each size's curve best overlays the next size's."""
 
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -34,12 +35,10 @@ def first_collapse(points: Points, fixed: Critical) -> Floats | None:
         centres = centres if fixed.centre is None else np.array([fixed.centre])
         powers = powers if fixed.power is None else np.array([fixed.power])
         kappas = np.full(len(centres), fixed.kappa) if fixed.kappa is not None else _decay(curves, centres)
-        misfit = sum(
-            _mismatch(a, b, centres, powers, kappas) for a, b in zip(curves, curves[1:], strict=False)
-        )
+        misfit = np.sum([_mismatch(*pair, centres, powers, kappas) for pair in pairwise(curves)], axis=0)
         if not np.isfinite(misfit).any():
             return best
-        i, j = np.unravel_index(np.argmin(misfit), np.shape(misfit))
+        i, j = divmod(int(np.argmin(misfit)), len(powers))
         best = np.array([centres[i], powers[j], kappas[i]])
         centres = np.linspace(centres[max(0, i - 2)], centres[min(i + 2, len(centres) - 1)], 15)
         powers = np.linspace(powers[max(0, j - 2)], powers[min(j + 2, len(powers) - 1)], 11)
@@ -65,6 +64,4 @@ def _mismatch(small: Points, large: Points, centres: Floats, powers: Floats, kap
     mean = (first * shared).sum(axis=-1, keepdims=True) / count[..., None]
     variance = ((first - mean) ** 2 * shared).sum(axis=-1)
     usable = (count >= POINTS / 4) & (variance > 0)
-    return np.where(
-        usable, ((first - second) ** 2 * shared).sum(axis=-1) / np.where(usable, variance, 1), np.inf
-    )
+    return np.where(usable, ((first - second) ** 2 * shared).sum(axis=-1) / np.where(usable, variance, 1), np.inf)

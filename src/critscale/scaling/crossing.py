@@ -92,9 +92,7 @@ def pair_crossing(small: Curve, large: Curve, quantity: Quantity, start: float) 
         closing = first.slope(quantity)[0] - second.slope(quantity)[0]
         if closing <= 0:
             return None
-        estimate = Estimate.from_replicates(
-            temperature + (second.value(quantity) - first.value(quantity)) / closing
-        )
+        estimate = Estimate.from_replicates(temperature + (second.value(quantity) - first.value(quantity)) / closing)
         if abs(estimate.value - temperature) < 0.1 * estimate.error:
             return estimate
         temperature = estimate.value

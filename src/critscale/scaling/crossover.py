@@ -53,9 +53,7 @@ def fit_crossover(curve: Curve) -> Crossover | None:
     edges = []
     for side in (np.s_[: crest[0] + 1], np.s_[crest[-1] :]):
         nearest = np.argsort(np.abs(values[side, 0] - height[0] / 2))[: POINTS // 3]
-        c, b, _ = np.polynomial.polynomial.polyfit(
-            values[side, 0][nearest] - height[0] / 2, grid[side][nearest], 2
-        )
+        c, b, _ = np.polynomial.polynomial.polyfit(values[side, 0][nearest] - height[0] / 2, grid[side][nearest], 2)
         noise = (values[side][nearest] - values[side][nearest, :1]).mean(axis=0)
         edges.append(c + b * ((height - height[0]) / 2 - noise))
     choice = float(np.std([peak[0][0] for peak in peaks]))

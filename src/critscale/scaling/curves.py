@@ -114,7 +114,7 @@ class ReweightedCurve(Curve):
         self._overlaps = [np.log(tally.overlap()) for tally in tallies]
 
     def covers(self, temperatures: float | Floats) -> Array:
-        return self._weights(self._positions(temperatures)).any(axis=-1)
+        return np.asarray(self._weights(self._positions(temperatures)).any(axis=-1))
 
     def read(self, temperatures: float | Floats) -> Reading:
         positions = self._positions(temperatures)
@@ -126,7 +126,7 @@ class ReweightedCurve(Curve):
             basis = chebyshev.chebvander(np.clip(positions[..., index], -1, 1), len(NODES) - 1)
             basis = basis.reshape(*np.shape(temperatures), -1) * weights[..., index, None]
             scale = -1 / (np.square(temperatures) * self._reaches[index])
-            series = self._chebyshev_series(index)
+            series = self._chebyshev_series(int(index))
             means += np.tensordot(basis, series, axes=1)
             derivatives += np.tensordot(basis[..., :-1] @ _DERIVATIVE * scale[..., None], series, axes=1)
         return Reading(means, derivatives)
@@ -144,9 +144,7 @@ class ReweightedCurve(Curve):
         for index, tally in enumerate(self.tallies):
             log_overlap = np.interp(positions[..., index], NODES, self._overlaps[index], left=-99, right=-99)
             survivors = tally.effective_samples * np.exp(log_overlap)
-            usable = (
-                (log_overlap > np.log(LEAST_OVERLAP)) & (survivors >= FEWEST_SURVIVORS) & (tally.units > 3)
-            )
+            usable = (log_overlap > np.log(LEAST_OVERLAP)) & (survivors >= FEWEST_SURVIVORS) & (tally.units > 3)
             weights[..., index] = usable * survivors / (1 - 2 * np.minimum(log_overlap, 0))
         return weights
 

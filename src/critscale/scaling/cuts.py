@@ -38,9 +38,7 @@ def fit_cuts(
     slopes = dict(zip(crossing.sizes, crossing.slopes, strict=True))
     cuts = []
     for height in middle + np.array(OFFSETS):
-        found = {
-            c.size: c.solve(mean_output, height, crossing.tc.value) for c in curves if slopes.get(c.size)
-        }
+        found = {c.size: c.solve(mean_output, height, crossing.tc.value) for c in curves if slopes.get(c.size)}
         points = {size: temperatures for size, temperatures in found.items() if temperatures is not None}
         if len(points) < 3:
             continue
@@ -49,16 +47,12 @@ def fit_cuts(
         # An error in the height, of any kind, moves T_L by that error times the curve's width.
         bend = 10 * LEADING_PRIOR * OFFSETS[-1] ** 2 * widths / crossing.tc.value
         shared = widths[:, None] * np.column_stack([bend, 2 * exponent_error * np.log(lengths / lengths[-1])])
-        terms = {
-            powers: widths[:, None] * columns for powers, columns in scaling.correction_terms(lengths).items()
-        }
+        terms = {powers: widths[:, None] * columns for powers, columns in scaling.correction_terms(lengths).items()}
         temperatures = np.array(list(points.values()))
         average = average_fits(
             temperatures, np.column_stack([np.ones(len(points)), lengths ** (-1 / nu)]), terms, shared
         )
-        cuts.append(
-            Cut(float(height), nu, average.estimate(), average.replicates(), list(points), temperatures)
-        )
+        cuts.append(Cut(float(height), nu, average.estimate(), average.replicates(), list(points), temperatures))
     return cuts
 
 
@@ -67,5 +61,5 @@ def disagreement(cuts: Sequence[Cut]) -> float:
     if len(cuts) < 2:
         return 0.0
     low, high = cuts[0], cuts[-1]
-    parts = [spread(low.replicates - high.replicates), low.tc.systematic, high.tc.systematic]
+    parts = [float(spread(low.replicates - high.replicates)), low.tc.systematic, high.tc.systematic]
     return abs(low.tc.value - high.tc.value) / float(np.linalg.norm(parts))

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from critscale.arrays import Floats
-from critscale.models.universality import Scaling
+from critscale.models.universality import SLOPE_PRIOR, Scaling
 from critscale.scaling.crossing import Crossing
 from critscale.scaling.curves import Curve, binder, m_squared
 from critscale.stats.averaging import Average, average_fits
@@ -27,7 +27,9 @@ class Exponents:
         return self.inverse_nu.mapped(1 / self.inverse_nu.value, self.inverse_nu.value**-2)
 
 
-def fit_power(logarithms: Floats, lengths: Floats, scaling: Scaling, also: float | None = None) -> Average:
+def fit_power(
+    logarithms: Floats, lengths: Floats, scaling: Scaling, also: tuple[float, float] | None = None
+) -> Average:
     """Term 0 is the power, and term 1 the logarithm of the amplitude."""
     leading = np.column_stack([np.log(lengths), np.ones(len(lengths))])
     return average_fits(logarithms, leading, scaling.correction_terms(lengths, also))
@@ -44,7 +46,7 @@ def fit_exponents(curves: Sequence[Curve], crossing: Crossing, scaling: Scaling)
     lengths, points = np.array([row[0] for row in rows]), np.array([row[1] for row in rows])
     plain = np.polyfit(np.log(lengths), points[:, 1, 0], 1)[0]
     # The amplitude of m varies smoothly with T, which adds a constant to the slope: a correction in 1/nu.
-    slope = fit_power(points[:, 1], lengths, scaling, also=max(plain, 0.1)).estimate()
+    slope = fit_power(points[:, 1], lengths, scaling, also=(max(plain, 0.1), SLOPE_PRIOR)).estimate()
     return Exponents(slope, fit_power(-points[:, 0] / 2, lengths, scaling).estimate())
 
 

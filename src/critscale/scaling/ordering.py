@@ -57,9 +57,7 @@ class Ordering:
 
     @property
     def never_orders(self) -> bool:
-        return not self.shows_order and bool(
-            np.any((self.z < -SIGNIFICANT) & (self.cumulant > ALMOST_ORDERED))
-        )
+        return not self.shows_order and bool(np.any((self.z < -SIGNIFICANT) & (self.cumulant > ALMOST_ORDERED)))
 
     @property
     def never_disorders(self) -> bool:

@@ -24,11 +24,9 @@ class Points:
     def __len__(self) -> int:
         return len(self.x)
 
-    def __getitem__(self, rows: Floats) -> "Points":
+    def __getitem__(self, rows: Array) -> "Points":
         position = None if self.position is None else self.position[rows]
-        return Points(
-            self.size[rows], self.x[rows], self.y[rows], self.error[rows], self.independent, position
-        )
+        return Points(self.size[rows], self.x[rows], self.y[rows], self.error[rows], self.independent, position)
 
     def whitened(self, columns: Floats) -> Floats:
         """From columns in units of the errors to ones whose noise is independent."""

@@ -23,9 +23,7 @@ def autocorrelation_time(series: Floats) -> float:
     closed = np.flatnonzero(np.arange(len(times)) >= WINDOW * times)
     # A window that closes late has met the downturn that subtracting the mean forces on a short series.
     early = len(closed) and closed[0] < length / 8
-    return max(
-        0.5, float(times[closed[0]] if early else times[: closed[0] + 1 if len(closed) else None].max())
-    )
+    return max(0.5, float(times[closed[0]] if early else times[: closed[0] + 1 if len(closed) else None].max()))
 
 
 def slowest_time(m: Floats, e: Floats | None, most: int = 1 << 15) -> float:

@@ -116,8 +116,7 @@ def average_fits(
             ]
             evidence = softmax([-(fit.chi_square + fit.log_volume) / 2 for fit in trials])
             criterion = (
-                evidence @ [fit.chi_square + 2 * fit.free_parameters for fit in trials]
-                + LEFT_OUT_PENALTY * left_out
+                evidence @ [fit.chi_square + 2 * fit.free_parameters for fit in trials] + LEFT_OUT_PENALTY * left_out
             )
             fits += trials
             log_weights += list(np.log(evidence + 1e-300) - criterion / 2)
@@ -125,12 +124,7 @@ def average_fits(
 
 
 def _fit(
-    points: Floats,
-    errors: Floats,
-    leading: Floats,
-    corrections: Floats,
-    label: tuple[float, ...],
-    left_out: int,
+    points: Floats, errors: Floats, leading: Floats, corrections: Floats, label: tuple[float, ...], left_out: int
 ) -> Fit:
     count, terms = leading.shape
     design, inverse = solver(leading, corrections, errors)

@@ -37,9 +37,7 @@ class EnergyScale:
     p_value: float
 
 
-def pair_factor(
-    sites: int, temperatures: tuple[float, float], first: Floats, second: Floats
-) -> PairFactor | None:
+def pair_factor(sites: int, temperatures: tuple[float, float], first: Floats, second: Floats) -> PairFactor | None:
     """From total energies at two temperatures. None if their histograms do not overlap."""
     first, second = first[-MOST_SAMPLES:], second[-MOST_SAMPLES:]
     width = np.sqrt((first.var() + second.var()) / 2)

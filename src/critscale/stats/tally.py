@@ -103,9 +103,7 @@ class Tally:
 
 
 def natural_reach(energy_variance: float, temperature: float) -> float:
-    return min(
-        LONGEST_REACH / temperature, REACH / math.sqrt(energy_variance) if energy_variance else math.inf
-    )
+    return min(LONGEST_REACH / temperature, REACH / math.sqrt(energy_variance) if energy_variance else math.inf)
 
 
 def tally(

@@ -47,9 +47,7 @@ class Analysis:
         """The classifier, where its class was tested and holds and it was trained elsewhere; else Binder."""
         if self.binder is None:
             return None
-        return (
-            "classifier" if self.classifier and self.transfer == "holds" and not self.circular else "binder"
-        )
+        return "classifier" if self.classifier and self.transfer == "holds" and not self.circular else "binder"
 
     @property
     def crossing(self) -> Crossing | None:
@@ -70,9 +68,7 @@ def analyse(
     """
     analysis = Analysis(curves, scaling, readout)
     if not curves:
-        analysis.warnings.append(
-            "No Tc can be quoted, because there are no usable samples. Sample for longer."
-        )
+        analysis.warnings.append("No Tc can be quoted, because there are no usable samples. Sample for longer.")
     elif len(curves) == 1:
         _find_crossover(analysis)
     else:
@@ -106,9 +102,7 @@ def _find_crossover(analysis: Analysis) -> None:
             analysis.curves, analysis.crossover = [bridged], crossover
     if analysis.crossover:
         analysis.verdict = "crossover"
-        advice = (
-            "One size has a crossover, but no Tc and no exponents. Add at least two more sizes to get them."
-        )
+        advice = "One size has a crossover, but no Tc and no exponents. Add at least two more sizes to get them."
     else:
         low, high = half_maximum_range(curve)
         where = "lower" if low is None else "higher" if high is None else "more closely spaced"
@@ -129,19 +123,13 @@ def _explain_absence(analysis: Analysis, ordering: Ordering) -> None:
             analysis.verdict = "no-transition"
             reason += ", and the onset of order shows no sign of settling"
         remedy = "If there is a transition, only larger sizes can show it"
-    elif (
-        len(temperatures)
-        and temperatures[-1] > 100 * temperatures[0]
-        and not np.any(ordering.cumulant > MIDWAY)
-    ):
+    elif len(temperatures) and temperatures[-1] > 100 * temperatures[0] and not np.any(ordering.cumulant > MIDWAY):
         analysis.verdict = "no-transition"
         reason = f"up to {largest} the system stays disordered down to T = {temperatures[0]:.2g}"
         remedy = "Check that it has a giant component"
     elif not len(ordering.temperatures):
         reason = "no two sizes cover a common temperature"
-        remedy = (
-            "Sample all sizes at the same, closely spaced temperatures, for at least 50 autocorrelation times"
-        )
+        remedy = "Sample all sizes at the same, closely spaced temperatures, for at least 50 autocorrelation times"
     elif ordering.shows_disorder and not ordering.shows_order:
         reason = "the ordered phase does not show clearly in the samples"
         remedy = f"Sample more, at and below T = {ordering.temperatures[0]:.6g}"
@@ -171,9 +159,7 @@ def _fit_binder(analysis: Analysis, start: float) -> bool:
             "instead. Check the dimension and the model, or add larger sizes."
         )
         analysis.scaling = replace(scaling, universality=None)
-        analysis.transfer = (
-            "fails" if analysis.readout and not analysis.readout.trained else analysis.transfer
-        )
+        analysis.transfer = "fails" if analysis.readout and not analysis.readout.trained else analysis.transfer
         return _fit_binder(analysis, start)
     analysis.verdict, analysis.binder = "continuous", crossing
     if exponents and exponents.inverse_nu.value > 3 * exponents.inverse_nu.error:
@@ -193,9 +179,7 @@ def _fit_binder(analysis: Analysis, start: float) -> bool:
     return True
 
 
-def _problem(
-    crossing: Crossing | None, exponents: Exponents | None, scaling: Scaling, start: float
-) -> str | None:
+def _problem(crossing: Crossing | None, exponents: Exponents | None, scaling: Scaling, start: float) -> str | None:
     if crossing is None or not crossing.settled:
         return (
             f"the curves cross near T = {start:.6g}, but the samples do not pin down where the crossings lead. "
@@ -229,13 +213,9 @@ def _fit_classifier(analysis: Analysis, readout: Readout, identity: dict[str, An
     misfit = _misfit(exponents, readout.exponent, readout.exponent_error, readout.nu) if exponents else None
     crossing, cuts = None, []
     if not misfit:
-        crossing = fit_crossing(
-            analysis.curves, mean_output, analysis.scaling, reference.value, readout.exponent_error
-        )
+        crossing = fit_crossing(analysis.curves, mean_output, analysis.scaling, reference.value, readout.exponent_error)
         if crossing is None or not crossing.settled:
-            analysis.warnings.append(
-                "The classifier's curves do not settle on a crossing. Sample for longer near Tc."
-            )
+            analysis.warnings.append("The classifier's curves do not settle on a crossing. Sample for longer near Tc.")
             return
         if nu := readout.nu or (exponents.nu.value if exponents else None):
             cuts = fit_cuts(analysis.curves, crossing, analysis.scaling, nu, readout.exponent_error)

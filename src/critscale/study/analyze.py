@@ -59,9 +59,7 @@ def analyze(
         screened = screen(dataset)
         analysis, window, ledger = _analyse_samples(screened, scaling, readout)
         if screened.reweighted and _sizes_used(analysis) < len(ledger.sizes):
-            thinner = screened.without_energies(
-                "The temperatures lie too far apart to reweight all sizes to Tc"
-            )
+            thinner = screened.without_energies("The temperatures lie too far apart to reweight all sizes to Tc")
             other = _analyse_samples(thinner, scaling, readout)
             if _sizes_used(other[0]) > _sizes_used(analysis):
                 screened, (analysis, window, ledger) = thinner, other
@@ -71,13 +69,7 @@ def analyze(
             "energy_factor": scale and {**scale.factor.to_json(), "power_of_n": scale.power},
         }
         return result_of(
-            analysis,
-            dataset.name,
-            window,
-            ledger.summary(),
-            notes=screened.notes,
-            warnings=screened.warnings,
-            run=run,
+            analysis, dataset.name, window, ledger.summary(), notes=screened.notes, warnings=screened.warnings, run=run
         )
 
 
@@ -102,9 +94,7 @@ def _sizes_used(analysis: Analysis) -> int:
     return len(analysis.binder.sizes) if analysis.binder else int(analysis.crossover is not None)
 
 
-def _curves(
-    screened: Screened, observables: Callable[[int, int], Observables]
-) -> tuple[Ledger, Sequence[Curve]]:
+def _curves(screened: Screened, observables: Callable[[int, int], Observables]) -> tuple[Ledger, Sequence[Curve]]:
     sites = {chains[0].size: chains[0].sites for chains in screened.points}
     ledger = Ledger(sites.__getitem__)
     for chains in screened.points:

@@ -70,18 +70,12 @@ def collapse(
     if enough := len(np.unique(points.size)) > 1:
         micro = MICROSCOPIC_SIDE if table.size_role == "L" else MICROSCOPIC_SITES
         with threadpool_limits(1, "blas"):
-            found = collapse_points(
-                points, fixed, min(micro, points.size[0] / 2), omegas, table.error is not None
-            )
-    problem = (
-        _problem(found, points) if enough else f"fewer than two sizes have {FEWEST_POINTS} points. Add sizes"
-    )
+            found = collapse_points(points, fixed, min(micro, points.size[0] / 2), omegas, table.error is not None)
+    problem = _problem(found, points) if enough else f"fewer than two sizes have {FEWEST_POINTS} points. Add sizes"
     found = None if problem else found
     warnings = [f"No critical point can be quoted, because {problem}."] if problem else []
     if found:
-        (warnings if table.error is not None else notes).extend(
-            _about_errors(found.scatter, table.error is not None)
-        )
+        (warnings if table.error is not None else notes).extend(_about_errors(found.scatter, table.error is not None))
         if len(sizes := np.unique(points.size)) < 3:
             warnings.append("With two sizes, only their priors bound the corrections to scaling. Add a size.")
         if beta_over_nu is None and tc is None and fixed.kappa is None and found.kappa.deviation(0) < 2:
@@ -92,20 +86,16 @@ def collapse(
     return Result(
         source=table.name,
         verdict="continuous" if found else "undetermined",
-        tc=found and (found.centre if tc is None else Estimate(tc, 0.0)),
+        tc=(found.centre if tc is None else Estimate(tc, 0.0)) if found else None,
         headline="collapse" if found else None,
         exponents={
-            "nu": found.power.mapped(1 / found.power.value, found.power.value**-2)
-            if found and nu is None
-            else None,
+            "nu": found.power.mapped(1 / found.power.value, found.power.value**-2) if found and nu is None else None,
             "beta_over_nu": found.kappa if found and fixed.kappa is None else None,
         },
         assumed=assumed,
         warnings=warnings,
         notes=notes,
-        samples=[
-            {"size": _plain(size), "points": int(count)} for size, count in zip(sizes, counts, strict=True)
-        ],
+        samples=[{"size": _plain(size), "points": int(count)} for size, count in zip(sizes, counts, strict=True)],
         scaling=Scaling(1 if table.size_role == "L" else None, None),
         tables=_tables(points, found, table.error is not None),
         run={"method": "collapse", "observable": table.observable, "scatter": found and found.scatter},
@@ -118,9 +108,7 @@ def _points(table: Averages, notes: list[str]) -> Points:
     typical = np.array([np.abs(table.y[table.size == size]).max() for size in np.unique(table.size)])
     placeholder = 0.01 * (typical[np.unique(table.size, return_inverse=True)[1]] + 1e-100)
     points = Points(table.size, table.x, table.y, placeholder if table.error is None else table.error)
-    thin = [
-        size for size in np.unique(table.size) if len(np.unique(table.x[table.size == size])) < FEWEST_POINTS
-    ]
+    thin = [size for size in np.unique(table.size) if len(np.unique(table.x[table.size == size])) < FEWEST_POINTS]
     if thin:
         listed = ", ".join(f"{size:g}" for size in thin[:8])
         notes.append(f"Size(s) {listed} have fewer than {FEWEST_POINTS} points, and were left out.")
@@ -137,17 +125,13 @@ def _problem(found: Collapse | None, points: Points) -> str | None:
     if found.power.value < max(4 * found.power.error, 0.1):
         return "the curves do not clearly sharpen with size. Add larger sizes, or make the errors smaller"
     if found.scatter > 1 and found.scatter * np.median(largest.error) > WORST_SCATTER * np.ptp(largest.y):
-        return (
-            "the points scatter too far around any collapse. Check the columns, and the data's equilibration"
-        )
+        return "the points scatter too far around any collapse. Check the columns, and the data's equilibration"
     return None
 
 
 def _about_errors(scatter: float, weighed: bool) -> list[str]:
     if not weighed:
-        return [
-            "The table has no errors, so the points' scatter stood in for them. That assumes independent points."
-        ]
+        return ["The table has no errors, so the points' scatter stood in for them. That assumes independent points."]
     if scatter > 1:
         return [
             f"The errors are too small: the points scatter {scatter:.2g} times as far, and the errors were enlarged to "
@@ -155,7 +139,7 @@ def _about_errors(scatter: float, weighed: bool) -> list[str]:
         ]
     if scatter < 1:
         return [
-            f"The errors are too large for the scatter, which is {scatter:.2g} of them, so each size's points were taken "
+            f"The errors are too large for the scatter, which is {scatter:.2g} of them, so neighbours were taken "
             "to be correlated, as after reweighting. If they are independent, skip the error column."
         ]
     return []

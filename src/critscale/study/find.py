@@ -75,7 +75,7 @@ def find_tc(
         workers = backend.threads_per_core * settings.worker_count(None)
     for size in sizes or ():
         chosen.check(size, 1 if executor or scheduler else settings.worker_count(workers))
-    header = {"system": chosen.name, "identity": chosen.identity(), "model": model, "seed": fresh_seed}
+    header: dict[str, Any] = {"system": chosen.name, "identity": chosen.identity(), "model": model, "seed": fresh_seed}
     with ExitStack() as stack:
         pool = stack.enter_context(open_workers(workers, executor, scheduler))
         store = None
@@ -88,13 +88,7 @@ def find_tc(
         stack.callback(runner.commit)
         study = Study(runner, scaling, readout, sizes, budget, progress or (lambda share, state: None))
         analysis = study.run()
-        used = {
-            "sizes": sizes,
-            "time": budget.seconds,
-            "error": budget.error,
-            "device": device,
-            "workers": pool.count,
-        }
+        used = {"sizes": sizes, "time": budget.seconds, "error": budget.error, "device": device, "workers": pool.count}
         return study.result(analysis, header | used)
 
 
@@ -114,9 +108,7 @@ def replay(
         fields = result.to_json() if isinstance(result, Result) else json.loads(Path(result).read_bytes())
         record: dict[str, Any] = fields["run"]
         if fields["version"] != __version__:
-            raise CritscaleError(
-                f"This result comes from critscale {fields['version']}; install that to replay it."
-            )
+            raise CritscaleError(f"This result comes from critscale {fields['version']}; install that to replay it.")
         recorded = from_identity(record["system"], record["identity"])
         trained = record["classifier"] and Classifier.from_json(record["classifier"])
         seed, sizes, kernel, device = (record[key] for key in ("seed", "sizes", "kernel", "device"))

@@ -40,9 +40,7 @@ def inspect(
             raise CritscaleError(f"As samples: {as_samples} As a table of averages: {as_table}") from None
 
 
-def _samples(
-    data: Data, columns: Columns, dim: int | None, temperatures: str | Path | None
-) -> dict[str, Any]:
+def _samples(data: Data, columns: Columns, dim: int | None, temperatures: str | Path | None) -> dict[str, Any]:
     dataset = read_series(data, columns, dim, temperatures)
     screened = screen(dataset)
     sizes = []

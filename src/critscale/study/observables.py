@@ -28,9 +28,7 @@ class WithOutput:
     sites: int
 
     def __call__(self, abs_m: Floats) -> Floats:
-        value, nudged = (
-            output(abs_m, self.threshold * np.exp(x), self.kernel, self.sites) for x in (0, NUDGE)
-        )
+        value, nudged = (output(abs_m, self.threshold * np.exp(x), self.kernel, self.sites) for x in (0, NUDGE))
         square = abs_m * abs_m
         return np.stack([abs_m, square, square * square, value, (nudged - value) / NUDGE], axis=-1)
 
@@ -40,9 +38,7 @@ def tally_of(
 ) -> Tally:
     energy = None if samples.e is None else samples.e.astype(float) * samples.sites
     controls = samples.controls if samples.quenched else None
-    return tally(
-        samples.m, energy, samples.temperature, observables, reach=reach, controls=controls, blocks=blocks
-    )
+    return tally(samples.m, energy, samples.temperature, observables, reach=reach, controls=controls, blocks=blocks)
 
 
 def settled_tally(samples: Samples, observables: Observables, reach: float | None, burn_in: int) -> Tally:

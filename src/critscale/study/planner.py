@@ -6,6 +6,7 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from critscale.data.task import Round, Task
+from critscale.models.universality import SLOPE_PRIOR
 from critscale.scaling.curves import M2
 from critscale.stats.autocorrelation import BURN_IN_TIMES
 from critscale.stats.averaging import solver
@@ -60,9 +61,7 @@ class Planner:
         count = sum(self.least_work(size) <= TOP_SHARE * total for size in ladder)
         return ladder[: max(count, FIRST_SIZES)][-MOST_SIZES:]
 
-    def near_tc(
-        self, sizes: Sequence[int], temperature: float, work: float, analysis: Analysis | None
-    ) -> Round:
+    def near_tc(self, sizes: Sequence[int], temperature: float, work: float, analysis: Analysis | None) -> Round:
         """A round of about `work` that brings the sizes closest to their best shares."""
         done = np.array([self.work_done(size) for size in sizes])
         total = work + done.sum()
@@ -70,9 +69,7 @@ class Planner:
         floor = least * min(1, 0.5 * total / least.sum())
         wanted = np.maximum(np.maximum(total * self._best_shares(sizes, total, analysis), floor) - done, 0)
         wanted *= work / wanted.sum()
-        places = {
-            (size, self._temperature(size, temperature)): w for size, w in zip(sizes, wanted, strict=True)
-        }
+        places = {(size, self._temperature(size, temperature)): w for size, w in zip(sizes, wanted, strict=True)}
         return self.round(
             {place: w for place, w in places.items() if w > 0.002 * work or place[0] not in self.ledger.sizes}
         )
@@ -90,9 +87,7 @@ class Planner:
             length = max(self._chain_length(size, amount), 4 * burn_in)
             chains = round(amount / (cost.chain + (length + burn_in) * cost.measurement))
             chains = max(chains, 1 if same else 12 if self.system.random else 4)
-            orders.append(
-                Task(size, temperature, self.ledger.next_chain(size), chains, length, burn_in, reach)
-            )
+            orders.append(Task(size, temperature, self.ledger.next_chain(size), chains, length, burn_in, reach))
             self.ledger.reserve(orders[-1])
             parts.append(max(1, min(chains // cost.lanes, math.ceil(cost.of(orders[-1]) / cost.task))))
         return Round(tuple(orders), tuple(parts))
@@ -105,9 +100,7 @@ class Planner:
         )
 
     def _temperature(self, size: int, target: float) -> float:
-        close = [
-            t for t in self.ledger.tallies(size) if abs(1 / target - 1 / t.temperature) < CLOSE * t.reach
-        ]
+        close = [t for t in self.ledger.tallies(size) if abs(1 / target - 1 / t.temperature) < CLOSE * t.reach]
         return max(close, key=lambda tally: tally.samples).temperature if close else target
 
     def _chain_length(self, size: int, work: float) -> int:
@@ -122,18 +115,16 @@ class Planner:
 
     def _thermal_over_disorder(self, size: int) -> float:
         """How many samples of one graph are as noisy as what the controls leave of the graphs' differences."""
-        usable = [
-            (known, t) for known in self.ledger.sizes for t in self.ledger.tallies(known) if t.chains >= 100
-        ]
+        usable = [(known, t) for known in self.ledger.sizes for t in self.ledger.tallies(known) if t.chains >= 100]
         if not usable:
             return SAMPLES_PER_GRAPH[1] ** 2 / 200
         _, tally = min(usable, key=lambda entry: (max(entry[0] / size, size / entry[0]), -entry[1].chains))
-        per_graph = tally.chains * np.sum(tally.means()[1][:, len(NODES) // 2, M2] ** 2)
+        per_graph = tally.chains * float(np.sum(tally.means()[1][:, len(NODES) // 2, M2] ** 2))
         thermal = tally.thermal_variance * tally.chains / tally.samples
         return float(tally.thermal_variance / max(per_graph - thermal, 0.1 * thermal, 1e-300))
 
     def _best_shares(self, sizes: Sequence[int], total: float, analysis: Analysis | None) -> np.ndarray:
-        """The shares that minimise the relative variances of Tc and the exponents in the fits with the most corrections.
+        """The shares that minimise the relative variances of Tc and the exponents in the richest fits.
 
         An estimate is linear in the sizes' values, so a size's work should be proportional to its coefficient times its
         noise per unit of work. The coefficients depend on the shares in turn, hence the iteration.
@@ -150,11 +141,10 @@ class Planner:
 
         noise = trend(crossing.errors**2 * [self.ledger.samples(size) for size in crossing.sizes])
         noise = np.sqrt(noise * [self.work_per_sample(size) for size in sizes])
+        inverse_nu = np.polyfit(measured, np.log(-crossing.slopes), 1)[0]
         flat, powers = np.ones(len(sizes)), np.log(lengths)
         *_, plain = analysis.scaling.correction_terms(lengths).values()
-        *_, analytic = analysis.scaling.correction_terms(
-            lengths, np.polyfit(measured, np.log(-crossing.slopes), 1)[0]
-        ).values()
+        *_, analytic = analysis.scaling.correction_terms(lengths, (inverse_nu, SLOPE_PRIOR)).values()
         goals = [  # importance, leading terms, corrections, and noise beside that of the crossing's points
             (1 - 2 * EXPONENT_SHARE, np.column_stack([trend(-crossing.slopes), flat]), plain, 1),
             (EXPONENT_SHARE, np.column_stack([powers, flat]), plain, 1),

@@ -66,16 +66,12 @@ def choose_readout(classifier: ClassifierLike, kernel: str | None, scaling: Scal
     if isinstance(classifier, str | Path):
         classifier = load_classifier(classifier)
     if not isinstance(classifier, Classifier):
-        raise CritscaleError(
-            f"A {type(classifier).__name__} is not a classifier; give one from critscale.train."
-        )
+        raise CritscaleError(f"A {type(classifier).__name__} is not a classifier; give one from critscale.train.")
     theirs, ratio = classifier.scaling, 1.0
     if theirs.in_sites != scaling.in_sites:  # N = L^d converts between the two kinds of length
         ratio = float(scaling.dimension or 1) if theirs.in_sites else 1 / (theirs.dimension or 1)
     exponent, nu = classifier.beta_over_nu, classifier.training.nu
-    return Readout(
-        scaling, kernel, ratio * exponent.value, ratio * exponent.error, nu and nu / ratio, classifier
-    )
+    return Readout(scaling, kernel, ratio * exponent.value, ratio * exponent.error, nu and nu / ratio, classifier)
 
 
 def observables_for(readout: Readout | None, window: Window, size: int, sites: int) -> Observables:

@@ -46,9 +46,7 @@ class Result:
     """The numbers behind each figure."""
     run: dict[str, Any]
     """The settings, and for `find_tc` the work done."""
-    estimators: dict[str, Estimator | None] = field(
-        default_factory=lambda: {"classifier": None, "binder": None}
-    )
+    estimators: dict[str, Estimator | None] = field(default_factory=lambda: {"classifier": None, "binder": None})
     crossover: Crossover | None = None
     cuts: dict[float, Estimate] = field(default_factory=dict)
     """The Tc that each height of the mean output leads to."""
@@ -108,10 +106,7 @@ class Result:
 
     def assumed_rows(self) -> list[tuple[str, str]]:
         return [
-            (
-                name.replace("beta_over_nu", "beta/nu").replace("_", " "),
-                ", ".join(f"{n:.7g}" for n in np.ravel(value)),
-            )
+            (name.replace("beta_over_nu", "beta/nu").replace("_", " "), ", ".join(f"{n:.7g}" for n in np.ravel(value)))
             for name, value in self.assumed.items()
         ]
 
@@ -169,11 +164,7 @@ def result_of(
 
 
 def _estimator(crossing: Crossing | None) -> Estimator | None:
-    return (
-        Estimator(crossing.tc, crossing.height, crossing.sizes, crossing.average.p_value)
-        if crossing
-        else None
-    )
+    return Estimator(crossing.tc, crossing.height, crossing.sizes, crossing.average.p_value) if crossing else None
 
 
 def _assumed(analysis: Analysis) -> dict[str, Any]:

@@ -10,8 +10,8 @@ from critscale.data.samples import Samples
 from critscale.data.store import RunStore
 from critscale.data.task import Round, Task
 from critscale.errors import CritscaleError
-from critscale.sampling.device import Cpu, Device
 from critscale.sampling.cost import Cost
+from critscale.sampling.device import Cpu, Device
 from critscale.stats.tally import Observables, Tally
 from critscale.study.ledger import Ledger
 from critscale.study.observables import settled_tally
@@ -19,6 +19,8 @@ from critscale.study.workers import Outcome, Workers, perform
 from critscale.systems.system import System
 from critscale.version import __version__
 
+MOST_SITES = 2_200_000
+"""Of a size that a study chooses. It bounds the memory, and the work that an interruption can lose."""
 COMMIT_SECONDS = 2.0
 COMMIT_BYTES = 64e6
 
@@ -46,7 +48,7 @@ class Runner:
 
     def usable(self, size: int) -> bool:
         """Whether a study may choose this size by itself."""
-        return self.system.fits(size, self.workers.local)
+        return self.system.sites(size) <= MOST_SITES and self.system.fits(size, self.workers.local)
 
     def work(self, task: Task) -> float:
         return self.cost(task.size, task.is_pilot).of(task)
@@ -99,9 +101,7 @@ class Runner:
                         observables(task.size),
                         bool(self.store),
                     )
-                    running[
-                        self.workers.executor.submit(perform, __version__, *arguments, self.workers.stop)
-                    ] = number
+                    running[self.workers.executor.submit(perform, __version__, *arguments, self.workers.stop)] = number
                     work += self.work(task)
                 collect(leave=in_flight - 1)
             collect(leave=0)

@@ -104,9 +104,7 @@ def sample(
         raise CritscaleError(f"{chosen.name} needs a size; give one such as --size 32.")
     chosen.check(size, chains if chosen.random else 1)
     if spins and chains > 1:
-        raise CritscaleError(
-            "Spins are kept for a single chain only; ask for one chain, or leave out the spins."
-        )
+        raise CritscaleError("Spins are kept for a single chain only; ask for one chain, or leave out the spins.")
     needed = chains * (samples + FIRST_BURN_IN) * (48 + (2 * chosen.sites(size) if spins else 0))
     if needed > psutil.virtual_memory().available:
         raise CritscaleError(f"These samples would need {needed / 1e9:.3g} GB of memory; ask for fewer.")

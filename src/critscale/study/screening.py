@@ -46,8 +46,7 @@ def screen(dataset: Dataset) -> Screened:
     screened = Screened(notes=list(dataset.notes))
     symbol = "N" if dataset.dimension is None else "L"
     quenched = dataset.dimension is None and all(
-        len(chains) >= FEWEST_GRAPHS and chains[0].m.size >= FEWEST_SAMPLES
-        for chains in dataset.points.values()
+        len(chains) >= FEWEST_GRAPHS and chains[0].m.size >= FEWEST_SAMPLES for chains in dataset.points.values()
     )
     trimmed, frozen, short = [], [], []
     for (size, temperature), chains in dataset.points.items():
@@ -55,15 +54,12 @@ def screen(dataset: Dataset) -> Screened:
         moving = [chain for chain in chains if not is_frozen(np.abs(chain.m[0]))]
         frozen += [place] * (len(chains) - len(moving))
         cuts = [
-            max(burn_in(row[0].astype(float)) for row in (chain.m**2, chain.e) if row is not None)
-            for chain in moving
+            max(burn_in(row[0].astype(float)) for row in (chain.m**2, chain.e) if row is not None) for chain in moving
         ]
         trimmed += [f"{cut} at {place}" for cut in cuts if cut]
         kept = [_sliced(chain, cut) for chain, cut in zip(moving, cuts, strict=True)]
         if quenched and kept:
-            screened.points.append(
-                [replace(chain, quenched=True, controls=np.empty((1, 0))) for chain in kept]
-            )
+            screened.points.append([replace(chain, quenched=True, controls=np.empty((1, 0))) for chain in kept])
         elif kept:
             joined = _joined(kept)
             if joined.m.size < max(FEWEST_SAMPLES, FEWEST_TIMES * slowest_time(joined.m, joined.e)):
@@ -73,9 +69,7 @@ def screen(dataset: Dataset) -> Screened:
     if trimmed:
         screened.notes.append(f"Burn-in was cut from {len(trimmed)} series: the first {_some(trimmed)}.")
     if frozen:
-        screened.warnings.append(
-            f"{len(frozen)} frozen chain(s) were left out ({_some(frozen)}). Simulate them again."
-        )
+        screened.warnings.append(f"{len(frozen)} frozen chain(s) were left out ({_some(frozen)}). Simulate them again.")
     if short:
         screened.warnings.append(
             f"{len(short)} series were left out, being shorter than {FEWEST_SAMPLES} samples or {FEWEST_TIMES} "
@@ -86,10 +80,7 @@ def screen(dataset: Dataset) -> Screened:
             "The errors do not include the scatter between random graphs. If these are random graphs, give "
             f"at least {FEWEST_GRAPHS} for each size and temperature, one to a file."
         )
-    if (
-        all(chain.m.size == 1 for chains in dataset.points.values() for chain in chains)
-        and not screened.points
-    ):
+    if all(chain.m.size == 1 for chains in dataset.points.values() for chain in chains) and not screened.points:
         raise CritscaleError(
             f"{dataset.name} has too few rows at each size and temperature to be samples; "
             "for a table of averages, use critscale collapse."
@@ -141,11 +132,7 @@ def _with_checked_energies(screened: Screened, quenched: bool) -> Screened:
 def _in_words(scale: EnergyScale) -> str:
     ratio = scale.factor.mapped(1 / scale.factor.value, scale.factor.value**-2)
     simple = Fraction(ratio.value).limit_denominator(6)
-    words = (
-        f"{simple} (fitted: {ratio})"
-        if simple and ratio.deviation(float(simple)) < 3.5
-        else f"{ratio} (fitted)"
-    )
+    words = f"{simple} (fitted: {ratio})" if simple and ratio.deviation(float(simple)) < 3.5 else f"{ratio} (fitted)"
     return words + {0: " of", -1: " times N times", 1: " over N times"}[scale.power]
 
 

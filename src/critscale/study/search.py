@@ -119,10 +119,7 @@ class Search:
                     step = min(0.2, 1.6 * step)
         peak = max(heights, key=heights.__getitem__)
         feet = [place for place, height in heights.items() if height < FOOT * heights[peak]]
-        low, high = (
-            max((t for t in feet if t < peak), default=None),
-            min((t for t in feet if t > peak), default=None),
-        )
+        low, high = (max((t for t in feet if t < peak), default=None), min((t for t in feet if t > peak), default=None))
         return np.geomspace(low, high, PEAK_TEMPERATURES).tolist() if low and high else []
 
     def spread_over(self, size: int, low: float, high: float) -> list[float]:
@@ -133,9 +130,7 @@ class Search:
             if temperatures[-1] >= high:
                 return temperatures
             reach = self.ledger.nearest(size, temperatures[-1])[1].natural_reach
-            temperatures.append(
-                min(high, 1 / max(1 / temperatures[-1] - 0.6 * reach, 1 / high)) * (1 + 1e-15)
-            )
+            temperatures.append(min(high, 1 / max(1 / temperatures[-1] - 0.6 * reach, 1 / high)) * (1 + 1e-15))
 
     def _rungs(self) -> list[int]:
         rungs: list[int] = []

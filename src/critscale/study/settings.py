@@ -15,9 +15,7 @@ MOST_WORKERS = 4096
 
 def positive(value: float, name: str, example: str) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < value < math.inf:
-        raise CritscaleError(
-            f"{name} must be a positive, finite number, not {value!r}; give one such as {example}."
-        )
+        raise CritscaleError(f"{name} must be a positive, finite number, not {value!r}; give one such as {example}.")
     return float(value)
 
 

@@ -21,16 +21,14 @@ def analyze_run(path: Path, classifier: ClassifierLike, kernel: str | None) -> R
     folder = RunFolder(path)
     system = from_identity(folder.header["system"], folder.header["identity"])
     scaling = expected_scaling(system.dimension, system.degree_exponent)
-    last = folder.plan[-1] if folder.plan else {"classifier": None, "kernel": "smooth"}
+    last: dict[str, Any] = folder.plan[-1] if folder.plan else {"classifier": None, "kernel": "smooth"}
     classifier = classifier or (last["classifier"] and Classifier.from_json(last["classifier"]))
     readout = choose_readout(classifier, kernel or last["kernel"], scaling)
     window, ledger = journal.stored_window(folder), Ledger(system.sites)
     planned = [task for entry in journal.stored_rounds(folder) for task in entry.tasks()]
     done = [task for task in planned if task in folder.places]
     for task in done or folder.places:
-        observables = (
-            observables_for(readout, window, task.size, system.sites(task.size)) if window else moments
-        )
+        observables = observables_for(readout, window, task.size, system.sites(task.size)) if window else moments
         ledger.add(task.size, settled_tally(folder.load(task), observables, task.reach, task.burn_in))
     if done:
         analysis = analyse_ledger(ledger, scaling, readout if window else None, system.identity())
@@ -59,8 +57,6 @@ def status(run: str | Path) -> dict[str, Any]:
         "rounds": len(folder.plan),
         "tasks_planned": len(planned),
         "tasks_done": sum(task in folder.places for task in planned),
-        "samples": [
-            {"size": size, "chains": chains[size], "samples": samples[size]} for size in sorted(chains)
-        ],
+        "samples": [{"size": size, "chains": chains[size], "samples": samples[size]} for size in sorted(chains)],
         "damaged": folder.damaged,
     }

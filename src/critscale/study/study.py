@@ -86,9 +86,8 @@ class Study:
 
     def replay(self, record: dict[str, Any]) -> Analysis:
         """Do exactly the work that a result records."""
+        self.most_probes = record["probes"]
         if record["window"] is None:
-            self.budget = Budget(None, None, self.budget.started)
-            self.most_probes = record["probes"]
             return self.run()
         self.window = Window(**record["window"])
         for number, entry in enumerate(record["rounds"]):
@@ -106,9 +105,7 @@ class Study:
         analysis = analyse_ledger(self.ledger, self.scaling, self.readout, self.system.identity())
         error = _error(analysis)
         state = f"Tc = {analysis.tc}" if analysis.tc else "Sampling"
-        self.progress(
-            lambda: self.budget.progress(error), f"{state}, sizes to {max(self.ledger.sizes, default=0)}"
-        )
+        self.progress(lambda: self.budget.progress(error), f"{state}, sizes to {max(self.ledger.sizes, default=0)}")
         return analysis
 
     def result(self, analysis: Analysis, settings: dict[str, Any]) -> Result:
@@ -116,9 +113,7 @@ class Study:
         error, target = _error(analysis), self.budget.error
         if target and error and error > target:
             hopeless = self.budget.out_of_reach(self.planner.total_done(), error)
-            reason = (
-                "would take years. Ask for a larger one" if hopeless else "was not reached. Allow more time"
-            )
+            reason = "would take years. Ask for a larger one" if hopeless else "was not reached. Allow more time"
             warnings.append(f"The target error of {target:g} {reason}.")
         run = (
             settings
@@ -126,16 +121,14 @@ class Study:
             | {
                 "reweighted": True,
                 "window": self.window._asdict() if self.window else None,
-                "probes": self.search.probes,
+                "probes": self.most_probes or self.search.probes,
                 "work": self.planner.total_done(),
                 "rounds": self.rounds,
             }
         )
         samples = (self.ledger if self.window else self.search.ledger).summary()
         notes = self.system.notes()
-        result = result_of(
-            analysis, self.system.name, self.window, samples, notes=notes, warnings=warnings, run=run
-        )
+        result = result_of(analysis, self.system.name, self.window, samples, notes=notes, warnings=warnings, run=run)
         return replace(result, tree_estimates=self.system.tree_estimates())
 
     def _observables(self, size: int) -> Observables:
@@ -155,10 +148,7 @@ class Study:
     def _check_time(self) -> None:
         if self.sizes and self.budget.seconds:
             probes = 5 * PROBES_PER_SIZE if len(self.sizes) == 1 else 1
-            needed = (
-                probes * self.search.probe_work(self.sizes[-1])
-                + self._first_work() / self.runner.workers.count
-            )
+            needed = probes * self.search.probe_work(self.sizes[-1]) + self._first_work() / self.runner.workers.count
             if needed > max(self.budget.seconds, 5):
                 raise CritscaleError(
                     f"Size {self.sizes[-1]} needs about {1.5 * needed:.0f} s for its first samples; "
@@ -180,9 +170,7 @@ class Study:
         return work
 
 
-def analyse_ledger(
-    ledger: Ledger, scaling: Scaling, readout: Readout | None, identity: dict[str, Any]
-) -> Analysis:
+def analyse_ledger(ledger: Ledger, scaling: Scaling, readout: Readout | None, identity: dict[str, Any]) -> Analysis:
     """The samples of a study whose search has seen the cumulants cross."""
     place = max(ledger.tallies(ledger.sizes[-1]), key=lambda tally: tally.samples)
     return analyse(ledger.curves(), scaling, readout, identity, crossed_near=place.temperature)
@@ -194,9 +182,7 @@ def inconclusive(pilot: Ledger, scaling: Scaling, one_size: bool = False) -> Ana
     analysis = analyse(curves[-1:] if one_size else curves, scaling, None)
     if analysis.tc or analysis.crossover:
         analysis = Analysis(analysis.curves, scaling, None)
-        analysis.warnings.append(
-            "No Tc can be quoted, because the search for it has not finished. Allow more time."
-        )
+        analysis.warnings.append("No Tc can be quoted, because the search for it has not finished. Allow more time.")
     return analysis
 
 

@@ -22,9 +22,7 @@ def figure_tables(analysis: Analysis) -> dict[str, Table]:
     if len(curves) == 1 and len(grid := curves[0].grid()):
         return {"susceptibility": _rows(curves[0], grid, fluctuation(curves[0], grid), "susceptibility")}
     if crossing is None:
-        tables = {
-            "binder": [row for curve in curves for row in _curve(curve, curve.grid(), binder, "binder")]
-        }
+        tables = {"binder": [row for curve in curves for row in _curve(curve, curve.grid(), binder, "binder")]}
         return {name: table for name, table in tables.items() if table}
     tc, scaling = crossing.tc.value, analysis.scaling
     curves = [curve for curve in curves if curve.size in crossing.sizes and curve.covers(tc)]
@@ -41,10 +39,7 @@ def figure_tables(analysis: Analysis) -> dict[str, Table]:
             row
             for curve in curves
             for row in _curve(
-                curve,
-                np.union1d(grid, np.clip(tc + steps * widths[curve.size], *grid[[0, -1]])),
-                quantity,
-                name,
+                curve, np.union1d(grid, np.clip(tc + steps * widths[curve.size], *grid[[0, -1]])), quantity, name
             )
         ]
         for name, quantity in quantities.items()
@@ -103,13 +98,7 @@ def _drift(curves: Sequence[Curve], quantity: Quantity, name: str, tc: float) ->
         for small, large in zip(curves, curves[gap:], strict=False)
     ]
     return [
-        {
-            "estimator": name,
-            "size": small.size,
-            "larger_size": large.size,
-            "T": found.value,
-            "error": found.error,
-        }
+        {"estimator": name, "size": small.size, "larger_size": large.size, "T": found.value, "error": found.error}
         for small, large, found in pairs
         if found
     ]

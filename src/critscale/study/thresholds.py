@@ -57,9 +57,7 @@ def learn_from_system(
 ) -> list[Learned]:  # fmt: skip
     """Samples at a few temperatures are reweighted into an even spread over the window."""
     if system.only_size:
-        raise CritscaleError(
-            f"{system.name} has one size, and an exponent needs two; train on a family of systems."
-        )
+        raise CritscaleError(f"{system.name} has one size, and an exponent needs two; train on a family of systems.")
     with open_workers(workers, None, None) as pool:
         runner = Runner(system, seed, Cpu(), pool)
         search, ledger = Search(runner), Ledger(system.sites)
@@ -67,9 +65,7 @@ def learn_from_system(
         for size in sizes or ():
             system.check(size, pool.count)
         if sizes is None:
-            ladder = [
-                size for size in system.ladder() if system.sites(size) >= FEWEST_SITES and runner.usable(size)
-            ]
+            ladder = [size for size in system.ladder() if system.sites(size) >= FEWEST_SITES and runner.usable(size)]
             affordable = sum(planner.least_work(size) < 0.015 * budget.left * pool.count for size in ladder)
             sizes = ladder[: max(3, affordable)][-MOST_SIZES:]
         elif (needed := 2 * planner.least_work(sizes[-1])) > max(2, budget.left):
@@ -96,9 +92,7 @@ def learn_from_system(
             planned = planner.round(
                 {(size, t): unit * shares[size] / len(places[size]) for size in sizes for t in places[size]}
             )
-            if runner.run(
-                planned, ledger, observables.__getitem__, budget.deadline if ledger.sizes else math.inf
-            ):
+            if runner.run(planned, ledger, observables.__getitem__, budget.deadline if ledger.sizes else math.inf):
                 break
             work = budget.next_work(planner.total_done(), None, runner.rate or pool.count)
     learned = []
@@ -114,9 +108,7 @@ def learn_from_system(
 def _shape(curve: Curve, tc: float) -> tuple[float, float, float]:
     """At Tc: the mean of abs(m), its standard deviation, and the change of T that moves the one by the other."""
     if not curve.covers(tc) or not (reading := curve.read(tc)).derivatives[0, ABS_M] < 0:
-        raise CritscaleError(
-            f"Size {curve.size} shows no transition near T = {tc:g}; check --tc with critscale tc."
-        )
+        raise CritscaleError(f"Size {curve.size} shows no transition near T = {tc:g}; check --tc with critscale tc.")
     deviation = math.sqrt(reading.value(variance_of_abs_m)[0])
     return reading.means[0, ABS_M], deviation, -deviation / reading.derivatives[0, ABS_M]
 
@@ -142,16 +134,12 @@ def learn_from_data(
     """The data's name, their dimension and the thresholds. Each temperature stands for the interval around it."""
     dataset = read_series(data, columns, dim, temperatures)
     if missing := sorted(set(sizes or ()) - set(dataset.sizes)):
-        raise CritscaleError(
-            f"The data have no size {missing[0]}; choose from {', '.join(map(str, dataset.sizes))}."
-        )
+        raise CritscaleError(f"The data have no size {missing[0]}; choose from {', '.join(map(str, dataset.sizes))}.")
     points = screen(dataset).points
     learned = []
     for size in sizes or dataset.sizes:
         series = [
-            Samples(
-                size, chains[0].sites, chains[0].temperature, np.hstack([chain.m for chain in chains]), None
-            )
+            Samples(size, chains[0].sites, chains[0].temperature, np.hstack([chain.m for chain in chains]), None)
             for chains in points
             if chains[0].size == size
         ]
@@ -165,9 +153,7 @@ def _learn_size(series: list[Samples], tc: float, window: tuple[float, float] | 
     means, deviations = (np.array([moment(np.abs(s.m)) for s in series]) for moment in (np.mean, np.std))
     near = np.argsort(np.abs(grid - tc))
     near = near[
-        : max(
-            4, int(np.argmax(np.abs(means[near] - np.interp(tc, grid, means)) > deviations[near[:4]].mean()))
-        )
+        : max(4, int(np.argmax(np.abs(means[near] - np.interp(tc, grid, means)) > deviations[near[:4]].mean())))
     ]
     slope, centre = np.polyfit(grid[near] - tc, means[near], 1)
     deviation = float(deviations[near].mean())
@@ -186,5 +172,5 @@ def _learn_size(series: list[Samples], tc: float, window: tuple[float, float] | 
         for n, (mean, shares) in zip(used, parts, strict=True)
     ]
     ordered, disordered = np.tensordot(weights[:, used], densities, axes=1)
-    threshold = balance_point(density.centres, ordered, disordered, near=6)
+    threshold = balance_point(density.centres, ordered, disordered, near=9)
     return [] if threshold is None else [Learned(series[0].size, (low, high), threshold)]

@@ -14,7 +14,7 @@ from critscale.data.roles import Columns
 from critscale.data.series import Data
 from critscale.errors import CritscaleError
 from critscale.models.catalogue import model_name
-from critscale.models.universality import Scaling, expected_scaling
+from critscale.models.universality import WINDOW_PRIOR, Scaling, expected_scaling
 from critscale.names import unknown
 from critscale.scaling.exponents import fit_power
 from critscale.stats.estimate import Estimate
@@ -81,9 +81,7 @@ def train(
         learned = learn_from_system(system, tc, sizes, _checked(window, tc), budget, seed, workers, progress)
     else:
         tc, seed = _labels(tc, "these data", "analyze"), None
-        name, dimension, learned = learn_from_data(
-            source, columns, dim, temperatures, tc, sizes, _checked(window, tc)
-        )
+        name, dimension, learned = learn_from_data(source, columns, dim, temperatures, tc, sizes, _checked(window, tc))
         scaling = expected_scaling(dimension)
     if len(learned) < 2:
         raise CritscaleError(
@@ -91,10 +89,9 @@ def train(
             "right, and that two sizes have samples on both sides of it."
         )
     known = scaling.universality
+    name_of_class, nu = (known.name, known.nu) if known else (None, None)
     windows = [list(entry.window) for entry in learned]
-    training = Training(
-        name, identity, model, scaling.dimension, known and known.name, known and known.nu, tc, windows, seed
-    )
+    training = Training(name, identity, model, scaling.dimension, name_of_class, nu, tc, windows, seed)
     return _fitted(learned, scaling, training)
 
 
@@ -123,7 +120,7 @@ def _fitted(learned: list[Learned], scaling: Scaling, training: Training) -> Cla
     # A window that is even in T is slightly uneven in the scaling variable, by a share that follows its width.
     widths = [entry.window[1] - entry.window[0] for entry in learned]
     narrowing = -np.polyfit(np.log(lengths), np.log(widths), 1)[0]
-    average = fit_power(logarithms, lengths, scaling, also=max(narrowing, 0.25))
+    average = fit_power(logarithms, lengths, scaling, also=(max(narrowing, 0.25), WINDOW_PRIOR))
     power, amplitude = average.estimate(0), average.estimate(1)
     eps_0 = float(np.exp(amplitude.value))
     return Classifier(

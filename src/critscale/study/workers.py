@@ -92,9 +92,7 @@ def _dask(address: str, workers: int | None) -> Iterator[Workers]:
         try:
             client.wait_for_workers(1, timeout=WORKER_SECONDS)
         except TimeoutError:
-            raise CritscaleError(
-                f"The scheduler at {address} has no workers; start some with dask worker."
-            ) from None
+            raise CritscaleError(f"The scheduler at {address} has no workers; start some with dask worker.") from None
 
         def installed_version() -> str:  # local, so that it travels by value to a worker that lacks critscale
             try:
@@ -108,12 +106,8 @@ def _dask(address: str, workers: int | None) -> Iterator[Workers]:
         try:
             yield Workers(client.get_executor(pure=False), workers or sum(client.nthreads().values()))
         except KilledWorker:
-            raise CritscaleError(
-                "One task killed several workers; give them more memory, then run again."
-            ) from None
+            raise CritscaleError("One task killed several workers; give them more memory, then run again.") from None
 
 
 def _other_version(theirs: str, ours: str) -> str:
-    return (
-        f"A worker has critscale version {theirs}, and this is {ours}; install the same version everywhere."
-    )
+    return f"A worker has critscale version {theirs}, and this is {ours}; install the same version everywhere."

@@ -51,9 +51,7 @@ def is_built_in(source: object) -> bool:
 def names_a_system(source: object) -> bool:
     """Whether something that could be a system or data is a system. A bare word that is no file counts as one."""
     if not isinstance(source, str | Path):
-        return (
-            isinstance(source, System) or callable(source) or hasattr(source, "adj") or hasattr(source, "nnz")
-        )
+        return isinstance(source, System) or callable(source) or hasattr(source, "adj") or hasattr(source, "nnz")
     is_word = re.fullmatch(r"[\w -]+(:.*)?", str(source)) and not Path(source).exists()
     return bool(is_built_in(source) or is_word or str(source).lower().endswith(".toml"))
 

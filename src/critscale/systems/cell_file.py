@@ -21,13 +21,9 @@ def read_cell(path: Path) -> Lattice:
         table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
         return _lattice(path.name, table)
     except OSError as error:
-        raise CritscaleError(
-            f"Cannot read the unit cell {path} ({error.strerror}); check the path."
-        ) from None
+        raise CritscaleError(f"Cannot read the unit cell {path} ({error.strerror}); check the path.") from None
     except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise CritscaleError(
-            f"{path} is not TOML in UTF-8 ({error}); correct it and save it again."
-        ) from None
+        raise CritscaleError(f"{path} is not TOML in UTF-8 ({error}); correct it and save it again.") from None
     except CritscaleError as error:
         raise CritscaleError(f"{path}: {error}") from None
 
@@ -43,9 +39,7 @@ def _lattice(name: str, table: dict[str, Any]) -> Lattice:
     for number, bond in enumerate(bonds, 1):
         earlier = seen.setdefault(max(bond, bond.reversed())[:3], number)
         if earlier != number:
-            raise CritscaleError(
-                f"bond {number} repeats bond {earlier}; list each bond once, in one direction."
-            )
+            raise CritscaleError(f"bond {number} repeats bond {earlier}; list each bond once, in one direction.")
     bonds = [bond for bond in bonds if bond.coupling > 0]
     if not _connected(bonds, dimension, sites):
         raise CritscaleError(
@@ -60,9 +54,7 @@ def _bond(entry: Any, label: str, dimension: int, sites: int) -> Bond:
     source, target = (_whole(fields[key], f"'{key}' in {label}", 0, sites - 1) for key in ("from", "to"))
     if not isinstance(fields["offset"], list) or len(fields["offset"]) != dimension:
         raise CritscaleError(f"the offset of {label} does not match the dimension; give {dimension} numbers.")
-    offset = tuple(
-        _whole(n, f"the offset of {label}", -LONGEST_OFFSET, LONGEST_OFFSET) for n in fields["offset"]
-    )
+    offset = tuple(_whole(n, f"the offset of {label}", -LONGEST_OFFSET, LONGEST_OFFSET) for n in fields["offset"])
     if source == target and not any(offset):
         raise CritscaleError(f"{label} joins a site to itself; change its offset or remove it.")
     coupling = fields.get("j", 1.0)
@@ -76,9 +68,7 @@ def _bond(entry: Any, label: str, dimension: int, sites: int) -> Bond:
 def _fields(table: Any, label: str, required: Iterable[str], optional: Iterable[str] = ()) -> dict[str, Any]:
     allowed = [*required, *optional]
     if not isinstance(table, dict):
-        raise CritscaleError(
-            f"{label} is not a table; write it like {{ from = 0, to = 0, offset = [1, 0] }}."
-        )
+        raise CritscaleError(f"{label} is not a table; write it like {{ from = 0, to = 0, offset = [1, 0] }}.")
     fields = {key.lower(): value for key, value in table.items()}
     if len(fields) < len(table):
         raise CritscaleError(f"{label} has one key twice, in different letter case; remove one.")

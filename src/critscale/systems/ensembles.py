@@ -77,14 +77,10 @@ class ScaleFree(Ensemble):
             if counts @ degrees % 2 == 0:
                 break
         else:
-            raise CritscaleError(
-                f"The degrees of {self.name} on {size} nodes have an odd sum; use an even size."
-            )
+            raise CritscaleError(f"The degrees of {self.name} on {size} nodes have an odd sum; use an even size.")
         branching, *moments = features @ counts
         turns = np.exp(1j * WAVE_NUMBERS * branching) - waves
-        controls = np.array(
-            [turns[0].imag, turns[0].real, moments[0], turns[1].imag, moments[1], turns[1].real]
-        )
+        controls = np.array([turns[0].imag, turns[0].real, moments[0], turns[1].imag, moments[1], turns[1].real])
         return Graph(*wire(np.repeat(degrees, counts), rng), controls=controls)
 
 
@@ -128,9 +124,7 @@ class Regular(Ensemble):
     def check_shape(self, size: int) -> None:
         super().check_shape(size)
         if size * self.k % 2:
-            raise CritscaleError(
-                f"No graph has {size} nodes that all have degree {self.k}; use an even size."
-            )
+            raise CritscaleError(f"No graph has {size} nodes that all have degree {self.k}; use an even size.")
 
     def graph(self, size: int, rng: np.random.Generator) -> Graph:
         if 2 * self.k < size:
@@ -138,7 +132,8 @@ class Regular(Ensemble):
         absent = Graph(*wire(np.full(size, size - 1 - self.k), rng))  # swaps jam in a dense graph
         present = np.triu(np.ones((size, size), bool), 1)
         present[absent.edges()[:2]] = False
-        return from_edges(size, *np.nonzero(present))
+        first, second = np.nonzero(present)
+        return from_edges(size, first, second)
 
 
 @dataclass(frozen=True)

@@ -36,9 +36,7 @@ class Graph:
         """Both ends and the coupling of each edge, once."""
         first = np.repeat(np.arange(self.sites, dtype=np.uint32), self.degrees)
         second = self.neighbours[: len(first)]
-        couplings = (
-            np.full(len(first), self.coupling) if self.couplings is None else self.couplings[: len(first)]
-        )
+        couplings = np.full(len(first), self.coupling) if self.couplings is None else self.couplings[: len(first)]
         once = first < second
         return first[once], second[once], couplings[once]
 

@@ -55,10 +55,7 @@ class Lattice(System):
         return 2 * sum(bond.coupling for bond in self.bonds) / self.cell_sites
 
     def identity(self) -> dict[str, Any]:
-        return {
-            "sites": self.cell_sites,
-            "bonds": [[s, t, list(offset), j] for s, t, offset, j in self.bonds],
-        }
+        return {"sites": self.cell_sites, "bonds": [[s, t, list(offset), j] for s, t, offset, j in self.bonds]}
 
     def directed_bonds(self) -> list[Bond]:
         return [*self.bonds, *(bond.reversed() for bond in self.bonds)]
@@ -72,8 +69,7 @@ class Lattice(System):
         if not self.is_simple(size):
             safe = max(3, 2 * max(abs(step) for bond in self.bonds for step in bond.offset) + 1)
             raise CritscaleError(
-                f"At side {size} the bonds of {self.name} would wrap around and double; "
-                f"use a side of at least {safe}."
+                f"At side {size} the bonds of {self.name} would wrap around and double; use a side of at least {safe}."
             )
 
     def ladder(self) -> list[int]:

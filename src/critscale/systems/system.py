@@ -74,9 +74,7 @@ class System(ABC):
     def check(self, size: int, copies: int = 1) -> None:
         """Refuse a size that is impossible, or of which `copies` do not fit in memory."""
         if isinstance(size, bool) or not isinstance(size, int | np.integer) or size < 1:
-            raise CritscaleError(
-                f"A size must be a positive whole number, not {size!r}; give one such as 32."
-            )
+            raise CritscaleError(f"A size must be a positive whole number, not {size!r}; give one such as 32.")
         if not self.fits(int(size), copies):
             free = psutil.virtual_memory().available / 1e9
             raise CritscaleError(

@@ -55,9 +55,7 @@ class SingleGraph(System):
         return []
 
     def identity(self) -> dict[str, Any]:
-        digest = hashlib.sha256(
-            b"".join(np.ascontiguousarray(part).tobytes() for part in self.simple.edges())
-        )
+        digest = hashlib.sha256(b"".join(np.ascontiguousarray(part).tobytes() for part in self.simple.edges()))
         return {"graph": digest.hexdigest(), "nodes": self.only_size}
 
     def summary(self) -> dict[str, Any]:
@@ -80,10 +78,7 @@ class SingleGraph(System):
         notes = [f"Read as {self.how}, without direction: {counts}."]
         if self.repeats or self.loops:
             notes.append(f"{self.repeats} repeated edge(s) were merged, and {self.loops} loop(s) dropped.")
-        return (
-            notes
-            + ["The edges' weights were ignored; --weighted makes them couplings."] * self.ignored_weights
-        )
+        return notes + ["The edges' weights were ignored; --weighted makes them couplings."] * self.ignored_weights
 
     def tree_estimates(self) -> dict[str, float]:
         """tanh(1/T) times a branching ratio is 1: that of the degrees, or the non-backtracking matrix's radius."""
@@ -104,9 +99,7 @@ class SingleGraph(System):
     def _non_backtracking_radius(self, degrees: Floats) -> float:
         """By the Ihara-Bass formula, which needs a matrix of side 2N only. Zero if it does not converge."""
         one = sparse.eye_array(len(degrees))
-        companion = sparse.block_array(
-            [[self._matrix, sparse.diags_array(1 - degrees)], [one, None]], format="csr"
-        )
+        companion = sparse.block_array([[self._matrix, sparse.diags_array(1 - degrees)], [one, None]], format="csr")
         start = np.r_[degrees, np.ones(len(degrees))]
         try:
             (radius,) = sparse.linalg.eigs(
@@ -120,23 +113,17 @@ class SingleGraph(System):
 def single_graph(name: str, edges: Edges, weighted: bool) -> SingleGraph:
     """Merge repeats and drop loops. An edge that stands in both directions is a repeat."""
     proper = edges.first != edges.second
-    low, high = (
-        ends(edges.first, edges.second)[proper].astype(np.int64) for ends in (np.minimum, np.maximum)
-    )
+    low, high = (ends(edges.first, edges.second)[proper].astype(np.int64) for ends in (np.minimum, np.maximum))
     keys, first, which = np.unique(low * edges.nodes + high, return_index=True, return_inverse=True)
     if not len(keys):
-        raise CritscaleError(
-            f"{name} has no edges between different nodes; check that it is the right graph."
-        )
+        raise CritscaleError(f"{name} has no edges between different nodes; check that it is the right graph.")
     couplings = None
     if weighted:
         if edges.weights is None:
             raise CritscaleError(f"{name} has no weights; leave out --weighted.")
         weights = edges.weights[proper]
         if not np.all(np.isfinite(weights) & (weights > 0)):
-            raise CritscaleError(
-                f"{name} has a missing, zero or negative weight; give every edge a positive coupling."
-            )
+            raise CritscaleError(f"{name} has a missing, zero or negative weight; give every edge a positive coupling.")
         couplings = weights[first]
         if not np.allclose(weights, couplings[which]):
             raise CritscaleError(
@@ -144,12 +131,7 @@ def single_graph(name: str, edges: Edges, weighted: bool) -> SingleGraph:
             )
     graph = from_edges(edges.nodes, low[first], high[first], couplings)
     return SingleGraph(
-        name,
-        graph,
-        edges.how,
-        len(low) - len(keys),
-        int((~proper).sum()),
-        edges.weights is not None and not weighted,
+        name, graph, edges.how, len(low) - len(keys), int((~proper).sum()), edges.weights is not None and not weighted
     )
 
 
@@ -162,9 +144,7 @@ def python_graph(value: Any, weighted: bool, name: str = "the given graph") -> S
         raise CritscaleError(
             f"A {type(value).__name__} is not a graph; give a NetworkX graph or a SciPy sparse matrix."
         )
-    return single_graph(
-        name, edges_of_matrix(value) if sparse.issparse(value) else edges_of_networkx(value), weighted
-    )
+    return single_graph(name, edges_of_matrix(value) if sparse.issparse(value) else edges_of_networkx(value), weighted)
 
 
 @dataclass(frozen=True)
@@ -197,7 +177,5 @@ class UserEnsemble(Ensemble):
     def _drawn(self, size: int, seed: int) -> SingleGraph:
         graph = python_graph(self.draw(size, seed), self.weighted, self.name)
         if graph.only_size != size:
-            raise CritscaleError(
-                f"The ensemble gave {graph.only_size} nodes for the size {size}; return `size` nodes."
-            )
+            raise CritscaleError(f"The ensemble gave {graph.only_size} nodes for the size {size}; return `size` nodes.")
         return graph

@@ -68,9 +68,7 @@ def _repair(starts: Array, owner: Array, partner: Array, neighbours: Array, unif
             v, x, y = neighbours[stub], owner[other], neighbours[other]
             if u == x or v == y or (u == v and x == y):
                 continue
-            if _listed(neighbours, starts[u], starts[u + 1], x) or _listed(
-                neighbours, starts[v], starts[v + 1], y
-            ):
+            if _listed(neighbours, starts[u], starts[u + 1], x) or _listed(neighbours, starts[v], starts[v + 1], y):
                 continue
             v_stub, y_stub = partner[stub], partner[other]
             partner[stub], partner[other], partner[v_stub], partner[y_stub] = other, stub, y_stub, v_stub

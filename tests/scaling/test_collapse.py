@@ -1,0 +1,88 @@
+import json
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import critscale
+
+TC, NU = 2.5, 0.8
+CONVENTIONS = {"U": lambda r: 1 - r / 3, "R": lambda r: r, "Q": lambda r: 1 / r, "g": lambda r: (3 - r) / 2}
+
+
+def table(shape, kappa=0.0, correction=0.0, noise=0.003, seed=1, span=(-1, 1)):
+    rng, frames = np.random.default_rng(seed), []
+    for size in (16, 32, 64):
+        x = np.linspace(*span, 17) * 3
+        y = shape(x) * size**-kappa * (1 + correction / size)
+        error = noise * np.abs(y).max()
+        frames.append(
+            pd.DataFrame({"L": size, "T": TC + x * size ** (-1 / NU), "y": rng.normal(y, error), "err": error})
+        )
+    return pd.concat(frames)
+
+
+def ratio(x):
+    return 1 + 2 / (1 + np.exp(1 - x))
+
+
+def order(x):
+    return np.logaddexp(0, -x) ** 0.4
+
+
+@pytest.mark.parametrize("name", CONVENTIONS)
+def test_every_binder_convention_gives_the_critical_point(name):
+    result = critscale.collapse(table(lambda x: CONVENTIONS[name](ratio(x))), dimensionless=True)
+    assert result.tc.deviation(TC) < 3
+    assert result.tc.error < 1e-3
+    assert result.exponents["nu"].deviation(NU) < 3
+
+
+def test_strong_corrections_are_covered():
+    result = critscale.collapse(table(order, kappa=0.3, correction=2, noise=0.001))
+    found = [result.tc, *result.exponents.values()]
+    assert all(estimate.deviation(truth) < 3 for estimate, truth in zip(found, (TC, NU, 0.3), strict=True))
+    assert result.exponents["beta_over_nu"].error < 0.1
+
+
+def test_fixed_parameters_are_assumed_and_not_fitted():
+    frame = table(order, kappa=0.3)
+    free, fixed = critscale.collapse(frame), critscale.collapse(frame, nu=NU, beta_over_nu=0.3, omega=1)
+    assert fixed.assumed == {"nu": NU, "beta_over_nu": 0.3, "omega": 1}
+    assert fixed.exponents == {"nu": None, "beta_over_nu": None}
+    assert fixed.tc.error < free.tc.error
+
+
+@pytest.mark.parametrize(("factor", "words"), [(0.1, "too small"), (10, "too large")])
+def test_errors_that_do_not_match_the_scatter_are_noticed(factor, words):
+    frame = table(ratio)
+    result = critscale.collapse(frame.assign(err=factor * frame.err), dimensionless=True)
+    assert words in result.warnings[0]
+    assert result.tc.deviation(TC) < 3
+
+
+@pytest.mark.parametrize("frame", [table(ratio, span=(0.4, 1)), table(np.ones_like), table(ratio).query("L == 16")])
+def test_nothing_is_quoted_without_a_transition_in_range(frame):
+    result = critscale.collapse(frame, dimensionless=True)
+    assert (result.tc, result.verdict) == (None, "undetermined")
+
+
+def test_names_files_and_carlo_results_give_one_answer(tmp_path):
+    frame = table(ratio)
+    expected = critscale.collapse(frame, dimensionless=True).tc.value
+    named = frame.set_axis(["side", "heat", "a", "b"], axis=1)
+    assert critscale.collapse(named, size="side", x="heat", y="a", err="b", dimensionless=True).tc.value == expected
+    for size, part in frame.groupby("L"):
+        np.savetxt(tmp_path / f"size{size}.dat", part[["T", "y", "err"]])
+    tasks = [
+        {
+            "parameters": {"Lx": size, "Ly": size, "T": t, "sweeps": 10},
+            "results": {"Energy": {"mean": -1, "error": 0.1}, "BinderRatio": {"mean": [y], "error": [error]}},
+        }
+        for size, t, y, error in frame.itertuples(index=False)
+    ]
+    (tmp_path / "job.results.json").write_text(json.dumps(tasks))
+    assert critscale.collapse(tmp_path / "size{L}.dat", dimensionless=True).tc.value == pytest.approx(
+        expected, abs=1e-7
+    )
+    assert critscale.collapse(tmp_path / "job.results.json").tc.value == pytest.approx(expected, abs=1e-7)

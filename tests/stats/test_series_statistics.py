@@ -1,0 +1,29 @@
+import numpy as np
+import pytest
+from scipy.signal import lfilter
+
+from critscale.stats.autocorrelation import autocorrelation_time
+from critscale.stats.equilibration import burn_in, is_frozen
+
+
+def autoregressive(rho, shape, seed):
+    noise = np.random.default_rng(seed).standard_normal((shape[0], shape[1] + 1000))
+    return lfilter([np.sqrt(1 - rho**2)], [1, -rho], noise)[:, 1000:]
+
+
+@pytest.mark.parametrize("rho", [0.0, 0.5, 0.95])
+def test_the_autocorrelation_time_is_exact_for_a_known_process(rho):
+    assert autocorrelation_time(autoregressive(rho, (4, 100_000), 1)) == pytest.approx(0.5 + rho / (1 - rho), rel=0.1)
+
+
+def test_burn_in_is_cut_where_there_is_a_transient_and_hardly_ever_elsewhere():
+    series = autoregressive(0.6, (200, 2000), 2)
+    assert sum(burn_in(row**2) > 0 for row in series) <= 2
+    assert all(90 < burn_in(row + 10 * np.exp(-np.arange(2000) / 50)) < 700 for row in series[:20])
+
+
+def test_a_standstill_is_frozen_unless_the_system_is_fully_ordered():
+    moving = np.random.default_rng(3).random(200)
+    assert not is_frozen(moving)
+    assert is_frozen(np.r_[moving, np.full(100, 0.4)])
+    assert not is_frozen(np.ones(200))

@@ -1,0 +1,105 @@
+"""Whole studies. Each stops at a target error, so that its seed decides its result."""
+
+from concurrent.futures import ThreadPoolExecutor
+
+import networkx as nx
+import numpy as np
+import pytest
+from exact import FIXTURES, SQUARE_TC, square_8x8_states
+from scipy.optimize import brentq
+
+import critscale
+from critscale.systems.catalogue import as_system
+from critscale.systems.lattice import Lattice
+
+SQUARE_CLASSIFIER = FIXTURES / "format-1" / "square.classifier.json"
+
+
+@pytest.mark.parametrize(
+    ("name", "error", "tc", "nu", "beta_over_nu"),
+    [
+        ("triangular", 1e-3, 3.6409569, 1, 0.125),
+        ("cubic", 2e-3, 4.511523, 0.629971, 0.518149),
+        ("scale-free:gamma=6.5,kmin=4", 4e-3, 3.659887, 2, 0.25),
+        ("complete", 1e-4, 1, 2, 0.25),
+    ],
+)
+def test_known_answers_are_covered(name, error, tc, nu, beta_over_nu):
+    result = critscale.find_tc(name, error=error, seed=1)
+    assert (result.verdict, result.transfer, result.headline) == ("continuous", "holds", "classifier")
+    assert result.tc.error <= error
+    found = [result.tc, result.estimators["binder"].tc, *result.exponents.values(), *result.cuts.values()]
+    assert all(e.deviation(truth) < 3.5 for e, truth in zip(found, (tc, tc, nu, beta_over_nu, tc, tc, tc), strict=True))
+
+
+def test_the_papers_step_kernel_and_a_trained_classifier_transfer():
+    result = critscale.find_tc("honeycomb", error=1e-3, seed=1, kernel="step", classifier=SQUARE_CLASSIFIER)
+    assert result.transfer == "holds"
+    assert result.estimators["classifier"].tc.deviation(1.5186514) < 3.5
+    assert result.assumed["training_tc"] == SQUARE_TC
+
+
+def test_a_classifier_of_another_class_is_withheld():
+    result = critscale.find_tc("cubic", error=5e-3, seed=1, classifier=SQUARE_CLASSIFIER)
+    assert (result.transfer, result.headline, result.estimators["classifier"]) == ("fails", "binder", None)
+    assert result.tc.deviation(4.511523) < 3.5
+
+
+def test_a_classifier_never_gives_the_headline_for_its_own_training_system():
+    result = critscale.find_tc("square", error=2e-3, seed=1, classifier=SQUARE_CLASSIFIER)
+    assert result.tc == result.estimators["binder"].tc != result.estimators["classifier"].tc
+    assert "training_tc" in result.assumed
+
+
+@pytest.mark.parametrize("factor", [1000, 0.001])
+def test_scaled_couplings_scale_tc_and_change_nothing_else(factor):
+    square = as_system("square")
+    scaled = Lattice("scaled", 1, tuple(bond._replace(coupling=factor) for bond in square.bonds))
+    plain, other = (
+        critscale.find_tc(square, error=2e-3, seed=1),
+        critscale.find_tc(scaled, error=2e-3 * factor, seed=1),
+    )
+    assert abs(other.tc.value / factor - plain.tc.value) < 0.01 * plain.tc.error
+    assert other.exponents["nu"].value == pytest.approx(plain.exponents["nu"].value, rel=1e-4)
+
+
+@pytest.mark.parametrize("name", ["chain", "erdos-renyi:c=0.5"])
+def test_a_system_without_a_transition_gets_no_tc(name):
+    result = critscale.find_tc(name, error=1e-2, seed=1)
+    assert (result.verdict, result.tc, result.has_answer) == ("no-transition", None, False)
+
+
+def test_one_size_gives_the_exact_crossover_and_no_exponents():
+    energy, magnetisation, count = square_8x8_states().T
+
+    def fluctuation(temperature):
+        weights = count * np.exp(-(energy + 128) / temperature)
+        return np.cov(np.abs(magnetisation), aweights=weights, ddof=0)
+
+    grid = np.linspace(2.3, 2.8, 1001)
+    peak = grid[np.argmax([fluctuation(t) for t in grid])]
+    low, high = (brentq(lambda t: fluctuation(t) - fluctuation(peak) / 2, peak, edge) for edge in (1.5, 5))
+    result = critscale.find_tc("square", sizes=[8], error=3e-3, seed=1)
+    assert (result.verdict, result.tc, result.exponents["nu"]) == ("crossover", None, None)
+    assert result.crossover.temperature.deviation(peak) < 3.5
+    assert result.crossover.width.deviation(high - low) < 3.5
+
+
+def test_a_users_ensemble_gets_full_scaling():
+    result = critscale.find_tc(
+        lambda size, seed: nx.random_regular_graph(4, size, seed), sizes=[100, 200, 400, 800], error=0.05, seed=1
+    )
+    assert result.tc.deviation(2 / np.log(2)) < 3.5
+
+
+def test_the_result_does_not_depend_on_the_workers():
+    settings = {"system": "regular:k=3", "error": 8e-3, "seed": 2}
+    alone = critscale.find_tc(**settings, workers=1)
+    with ThreadPoolExecutor(3) as executor:
+        together = critscale.find_tc(**settings, executor=executor, workers=5)
+    assert (alone.tc, alone.exponents, alone.samples) == (together.tc, together.exponents, together.samples)
+
+
+def test_a_run_limited_by_time_replays_exactly():
+    result = critscale.find_tc("kagome", time=1)
+    assert critscale.replay(result).to_json() == result.to_json()

@@ -1,0 +1,119 @@
+"""Stored runs: resuming, adding, damage, and the first format."""
+
+import errno
+import os
+import shutil
+from contextlib import closing
+
+import h5py
+import pytest
+from exact import FIXTURES, SQUARE_TC
+
+import critscale
+from critscale import CritscaleError
+from critscale.data.store import RunStore
+from critscale.study import runner
+
+SETTINGS = {"system": "square", "error": 1.2e-3, "seed": 3}
+
+
+@pytest.fixture(autouse=True)
+def frequent_commits(monkeypatch):
+    monkeypatch.setattr(runner, "COMMIT_BYTES", 2e5)
+
+
+@pytest.fixture(scope="module")
+def expected():
+    return critscale.find_tc(**SETTINGS)
+
+
+@pytest.fixture
+def folder(tmp_path):
+    critscale.find_tc(**SETTINGS, run=tmp_path / "run")
+    return tmp_path / "run"
+
+
+def test_an_interrupted_run_can_be_read_and_resumes_to_the_same_result(tmp_path, monkeypatch, expected):
+    receive, left = runner.Runner._receive, [0]
+
+    def interrupting(*arguments):
+        left[0] -= 1
+        if left[0] == 0:
+            raise KeyboardInterrupt
+        return receive(*arguments)
+
+    monkeypatch.setattr(runner.Runner, "_receive", interrupting)
+    for tasks in (3, 20, 10):
+        left[0] = tasks
+        with pytest.raises(KeyboardInterrupt):
+            critscale.find_tc(**SETTINGS, run=tmp_path)
+        partial = critscale.analyze(tmp_path)
+    assert partial.tc.error > expected.tc.error
+    assert critscale.find_tc(**SETTINGS, run=tmp_path).to_json() == expected.to_json()
+    assert critscale.analyze(tmp_path).tc == expected.tc
+
+
+def test_a_smaller_error_or_another_size_adds_to_what_is_there(folder, expected):
+    before = {path: path.read_bytes() for path in (folder / "samples").iterdir()}
+    assert critscale.find_tc("square", error=0.8 * expected.tc.error, run=folder).tc.error < expected.tc.error
+    sizes = critscale.find_tc("square", sizes=[40], error=1, run=folder).estimators["binder"].sizes
+    assert {40, *expected.estimators["binder"].sizes} <= set(sizes)
+    assert all(path.read_bytes() == content for path, content in before.items())
+
+
+@pytest.mark.parametrize(
+    "damage", [lambda b: b[:-50], lambda b: b[:-900] + bytes([b[-900] ^ 4]) + b[-899:]], ids=["cut", "bit"]
+)
+def test_damaged_samples_are_named_left_out_and_redone(folder, expected, damage):
+    path = max((folder / "samples").iterdir())
+    path.write_bytes(damage(path.read_bytes()))
+    assert critscale.status(folder)["damaged"] == [f"samples/{path.name}"]
+    assert critscale.analyze(folder).tc != expected.tc
+    redone = critscale.find_tc(**SETTINGS, run=folder)
+    assert redone.tc == expected.tc
+    assert path.name in redone.warnings[0]
+
+
+def test_a_damaged_plan_loses_no_samples(folder, expected):
+    sorted((folder / "plan").iterdir())[1].write_text("{")
+    totals = [[row["samples"] for row in result.samples] for result in (critscale.analyze(folder), expected)]
+    assert totals[0] == totals[1]
+
+
+def test_a_full_disk_is_named_and_the_run_goes_on_afterwards(tmp_path, monkeypatch, expected):
+    writes = iter(range(6))
+
+    def fsync(_):
+        if next(writes, None) is None:
+            raise OSError(errno.ENOSPC, "No space left on device")
+
+    with monkeypatch.context() as patch:
+        patch.setattr(os, "fsync", fsync)
+        with pytest.raises(CritscaleError, match="No space left"):
+            critscale.find_tc(**SETTINGS, run=tmp_path)
+    assert critscale.find_tc(**SETTINGS, run=tmp_path).to_json() == expected.to_json()
+
+
+def test_another_system_seed_or_process_is_refused(folder):
+    with pytest.raises(CritscaleError, match="another system"):
+        critscale.find_tc("kagome", run=folder)
+    with pytest.raises(CritscaleError, match="the seed 3"):
+        critscale.find_tc("square", seed=4, run=folder)
+    with closing(RunStore(folder, {})):
+        assert critscale.status(folder)["running"]
+        with pytest.raises(CritscaleError, match="Another run"):
+            critscale.find_tc("square", run=folder)
+
+
+def test_a_run_of_format_1_opens_whole_and_can_be_continued(tmp_path):
+    folder = shutil.copytree(FIXTURES / "format-1" / "run", tmp_path / "run")
+    stored = 0
+    for path in (folder / "samples").iterdir():
+        with h5py.File(path) as file:
+            stored += sum(group["m"].size for group in file.values())
+    status = critscale.status(folder)
+    assert (status["damaged"], status["tasks_done"]) == ([], status["tasks_planned"])
+    assert sum(row["samples"] for row in status["samples"]) == stored > 0
+    result = critscale.analyze(folder)
+    assert result.tc.deviation(SQUARE_TC) < 3.5
+    assert critscale.find_tc("square", error=result.tc.error / 2, run=folder).tc.error <= result.tc.error / 2

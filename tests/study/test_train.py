@@ -1,0 +1,60 @@
+import numpy as np
+import pytest
+from exact import FIXTURES, SQUARE_TC, square_8x8_states
+
+import critscale
+from critscale import CritscaleError
+from critscale.study.budget import Budget
+from critscale.study.thresholds import learn_from_system
+from critscale.systems.catalogue import as_system
+
+
+def test_landau_training_gives_the_quadratures_constants():
+    classifier = critscale.train("landau")
+    assert classifier.eps_0.value == pytest.approx(0.70078794, abs=1e-8)
+    assert classifier.beta_over_nu.value == pytest.approx(0.25, abs=1e-8)
+
+
+def test_a_learned_threshold_is_where_the_exact_cross_entropy_is_least():
+    energy, magnetisation, count = square_8x8_states().T
+
+    def density(low, high):
+        temperatures = np.linspace(low, high, 801)[1::2]
+        weights = count * np.exp(-(energy + 128) / temperatures[:, None])
+        return (high - low) * np.bincount(
+            np.abs(magnetisation).astype(int) // 2, (weights / weights.sum(axis=1)[:, None]).sum(axis=0)
+        )
+
+    balance = (density(1.9, SQUARE_TC) - density(SQUARE_TC, 2.7))[24:30]
+    exact = np.interp(0, balance, np.arange(24, 30) / 32)
+    no_more_time = Budget(1e-9, None, 0.0)
+    (learned,) = learn_from_system(as_system("square"), SQUARE_TC, [8], (1.9, 2.7), no_more_time, 1, 1, None)
+    assert learned.threshold[0] == pytest.approx(exact, abs=0.4 / 32)
+
+
+def test_training_on_samples_measures_the_exponent_and_survives_its_file(tmp_path):
+    data = {
+        (size, t): critscale.sample("square", size=size, temperature=t, samples=1500, seed=n).m
+        for size in (12, 24, 48)
+        for n, t in enumerate(SQUARE_TC + np.linspace(-9, 9, 30) / size)
+    }
+    classifier = critscale.train(data, tc=SQUARE_TC, dim=2)
+    assert classifier.beta_over_nu.deviation(0.125) < 3.5
+    assert classifier.beta_over_nu.error < 0.05
+    classifier.save(tmp_path / "c.json")
+    assert critscale.load_classifier(tmp_path / "c.json") == classifier
+    ordered, mixed = np.ones((24, 24)), np.indices((24, 24))[0] % 2 * 2 - 1
+    assert list(classifier(np.array([ordered, -ordered, mixed]), 24)) == [1, 1, 0]
+
+
+def test_a_classifier_of_format_1_opens_whole():
+    classifier = critscale.load_classifier(FIXTURES / "format-1" / "square.classifier.json")
+    assert (classifier.training.source, classifier.training.tc, classifier.sizes[0]) == ("square", SQUARE_TC, 16)
+    assert classifier.threshold(32) == pytest.approx(classifier.thresholds[2], rel=0.03)
+
+
+@pytest.mark.parametrize("text", ["", "[]", '{"format": "critscale classifier", "format_version": 1}', "\x80\x04"])
+def test_a_broken_classifier_file_is_refused(tmp_path, text):
+    (tmp_path / "c.json").write_text(text)
+    with pytest.raises(CritscaleError, match="not a whole classifier"):
+        critscale.load_classifier(tmp_path / "c.json")
