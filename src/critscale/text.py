@@ -2,10 +2,13 @@
 
 import csv
 import gzip
+import re
 from pathlib import Path
 from typing import TextIO
 
-COMMENTS = ("#", "%")
+_HASH = r"#(?!N/A|NV|DIV/0!|VALUE!|REF!|NUM!|NULL!|NAME\?)"
+"""A spreadsheet's error starts with # too, but is a bad value and no comment."""
+COMMENT = re.compile(rf"\s*(%|{_HASH})")
 SPACE = " "
 """As a separator: any run of white space."""
 
@@ -17,7 +20,7 @@ def open_text(path: Path) -> TextIO:
 
 def split_row(line: str, separator: str) -> list[str]:
     """The cells, without a trailing comment or trailing empty cells."""
-    line = line.partition("#")[0].strip("\r\n")
+    line = (re.split(_HASH, line)[0] if "#" in line else line).strip("\r\n")
     if '"' in line:
         cells = next(
             csv.reader([line.strip() if separator == SPACE else line], delimiter=separator, skipinitialspace=True)

@@ -48,6 +48,7 @@ def test_a_table_reads_the_same_however_it_was_saved(
         (CLEAN.replace("0.6400", "", 1), r"line 4, column 3"),
         (CLEAN.replace("8,2.00,0.6600,0.0010", "8,2.00"), r"line 2 has 2 values"),
         (CLEAN.replace("0.6400", "0,6400", 1), r"line 4 has 5 values"),
+        (CLEAN.replace("8,2.10", "#N/A,2.10"), r"line 3, column 1 has '#N/A'"),
         (CLEAN[:-10], r"line 15 has 3 values"),
         (CLEAN[:-3], r"seems cut short"),
         (CLEAN + "Total,,8.8,\n", r"line 16"),

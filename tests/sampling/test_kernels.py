@@ -21,7 +21,7 @@ from critscale.sampling.graph_updates import GraphUpdates
 from critscale.sampling.tiling import tile, tile_by
 from critscale.sampling.wolff_tiles import TileWolff
 from critscale.systems.catalogue import as_system
-from critscale.systems.graph_files import Edges
+from critscale.systems.edge_lists import Edges
 from critscale.systems.lattice import Bond, Lattice
 from critscale.systems.user_graphs import single_graph
 

@@ -20,6 +20,7 @@ FILES = {
     "out.konect": "% sym posweighted\n% 7 6 6\n" + lines("{} {}  0.5"),
     "sheet.csv": "\ufeffMy graph;;\nSource;Target;Weight\n;;\n" + lines("{};{};0,5") + ";;\n",
     "names.csv": "source,target\n" + lines("node {},node {}"),
+    "reordered.csv": "weight,source,target\n" + lines("9,{}.0,{}.0"),
     "python.edgelist": lines("{} {} {{'weight': 2}}"),
     "packed.txt.gz": lines("{} {}"),
     "general.mtx": "%%MatrixMarket matrix coordinate pattern general\n6 6 7\n" + lines("{} {}"),

@@ -14,7 +14,7 @@ import pandas as pd
 from critscale.arrays import Floats
 from critscale.data.roles import SKIP, role_of
 from critscale.errors import CritscaleError
-from critscale.text import COMMENTS, SPACE, open_text, split_row
+from critscale.text import COMMENT, SPACE, open_text, split_row
 
 SEPARATORS = {";": "semicolons", "\t": "tabs", ",": "commas", "|": "bars", SPACE: "spaces"}
 SNIFFED_LINES, SNIFFED_CHARACTERS = 200, 2_000_000
@@ -58,7 +58,7 @@ class TextTable:
                 yield chunk
                 count += len(chunk)
         except ValueError:  # read the rest row by row, which names the line, or gets past mere untidiness
-            rows = itertools.islice(self._checked_rows(columns), count, None)
+            rows = self._checked_rows(columns, count)
             while block := list(itertools.islice(rows, 1 + CELLS_PER_CHUNK // 10 // self.width)):
                 yield np.array(block)
         self._check_ending()
@@ -68,12 +68,14 @@ class TextTable:
             deque(itertools.islice(stream, self.first_line), maxlen=0)
             with pd.read_csv(
                 stream, sep=r"\s+" if self.separator == SPACE else self.separator, decimal=self.decimal,
-                header=None, comment="#", skipinitialspace=True, low_memory=False,
+                header=None, skipinitialspace=True, low_memory=False,
                 chunksize=1 + CELLS_PER_CHUNK // self.width,
             ) as reader:  # fmt: skip
                 for frame in reader:
                     wanted = frame.iloc[:, list(columns)]
                     if frame.iloc[:, self.width :].notna().any(axis=None) or frame.iloc[:, self.width - 1].isna().any():
+                        raise ValueError
+                    if frame[0].dtype.kind not in "if" and frame[0].astype(str).str.contains("[#%]").any():
                         raise ValueError
                     if any(kind.kind not in "if" for kind in set(wanted.dtypes)):
                         raise ValueError
@@ -81,10 +83,11 @@ class TextTable:
                         raise ValueError
                     yield values
 
-    def _checked_rows(self, columns: Sequence[int]) -> Iterator[list[float]]:
+    def _checked_rows(self, columns: Sequence[int], done: int) -> Iterator[list[float]]:
         with open_text(self.path) as stream:
-            for number, line in itertools.islice(enumerate(stream, 1), self.first_line, None):
-                if line.lstrip().startswith(COMMENTS) or not (cells := split_row(line, self.separator)):
+            lines = itertools.islice(enumerate(stream, 1), self.first_line, None)
+            for number, line in itertools.islice((entry for entry in lines if entry[1].strip()), done, None):
+                if COMMENT.match(line) or not (cells := split_row(line, self.separator)):
                     continue
                 if self.header and cells == self.header:  # files joined end to end
                     continue
@@ -131,10 +134,10 @@ def sniff(path: Path) -> TextTable:
                 )
             if line.strip(' \t\r\n;,|"'):
                 lines.append((number, line))
-                budget, rows = budget - len(line), rows + (not line.lstrip().startswith(COMMENTS))
+                budget, rows = budget - len(line), rows + (not COMMENT.match(line))
             if rows >= SNIFFED_LINES or (budget < 0 and rows > 10):
                 break
-    plain = [(number, line) for number, line in lines if not line.lstrip().startswith(COMMENTS)]
+    plain = [(number, line) for number, line in lines if not COMMENT.match(line)]
     splits = {separator: [split_row(line, separator) for _, line in plain] for separator in SEPARATORS}
     separator = max(splits, key=lambda key: _separator_score(splits[key]))
     cells = splits[separator]
@@ -145,7 +148,7 @@ def sniff(path: Path) -> TextTable:
     start = next(n for n, row in enumerate(cells) if 2 * _numbers(row) > numbers or _numbers(row) == len(row) > 0)
     if _counts_columns(cells[start]) and start + 1 < len(cells):
         start += 1
-    above = [(number, line.lstrip("".join(COMMENTS) + " ")) for number, line in lines if number < plain[start][0]]
+    above = [(number, line.lstrip("#% ")) for number, line in lines if number < plain[start][0]]
     named = [row for _, line in above if (row := _as_header(line, separator, width))]
     sample = [row for row in cells[start:] if len(row) == width and _numbers(row)]
     commas = any("," in cell and _NUMBER.fullmatch(cell) for row in sample for cell in row)

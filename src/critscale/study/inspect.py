@@ -1,14 +1,16 @@
 """`inspect`: how files were understood. It fits nothing."""
 
+from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
 import numpy as np
 
 from critscale.data.averages import read_averages
-from critscale.data.roles import Columns
+from critscale.data.roles import Columns, role_of
 from critscale.data.series import Data, read_series
 from critscale.data.store import is_run
+from critscale.data.text_table import sniff
 from critscale.errors import CritscaleError
 from critscale.study.screening import screen
 from critscale.systems.graph_files import is_graph_file, read_edges
@@ -23,7 +25,7 @@ def inspect(
         from critscale.study.stored import status
 
         return {"kind": "run", **status(data)}
-    if isinstance(data, str | Path) and columns is None and dim is None and is_graph_file(Path(data)):
+    if isinstance(data, str | Path) and columns is None and dim is None and _is_graph(Path(data)):
         from critscale.systems.user_graphs import single_graph
 
         return {"kind": "graph", **single_graph(str(data), read_edges(Path(data)), weighted).summary()}
@@ -38,6 +40,14 @@ def inspect(
             if str(as_table) == str(as_samples):
                 raise
             raise CritscaleError(f"As samples: {as_samples} As a table of averages: {as_table}") from None
+
+
+def _is_graph(path: Path) -> bool:
+    """A table may start its rows with whole numbers too, but then its header names a size and a temperature."""
+    with suppress(CritscaleError, OSError):
+        if is_graph_file(path) and {"L", "T"} <= set(map(role_of, sniff(path).header or ())):
+            return False
+    return is_graph_file(path)
 
 
 def _samples(data: Data, columns: Columns, dim: int | None, temperatures: str | Path | None) -> dict[str, Any]:

@@ -172,5 +172,5 @@ def _learn_size(series: list[Samples], tc: float, window: tuple[float, float] | 
         for n, (mean, shares) in zip(used, parts, strict=True)
     ]
     ordered, disordered = np.tensordot(weights[:, used], densities, axes=1)
-    threshold = balance_point(density.centres, ordered, disordered, near=9)
+    threshold = balance_point(density.centres, ordered, disordered, near=6)
     return [] if threshold is None else [Learned(series[0].size, (low, high), threshold)]

@@ -12,9 +12,10 @@ from scipy import sparse
 
 from critscale.arrays import Floats
 from critscale.errors import CritscaleError
+from critscale.systems.edge_lists import Edges
 from critscale.systems.ensembles import Ensemble
 from critscale.systems.graph import Graph, from_edges
-from critscale.systems.graph_files import Edges, edges_of_matrix, edges_of_networkx
+from critscale.systems.graph_files import edges_of_matrix, edges_of_networkx
 from critscale.systems.system import System
 
 TRIAL_NODES = 250
