@@ -64,12 +64,14 @@ def main() -> None:
     parser.add_argument("--runs", type=int, default=150, help="in each family")
     parser.add_argument("--seconds", type=float, default=4.0, help="of one core, for each run")
     parser.add_argument("--first-seed", type=int, default=1)
+    parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
     parser.add_argument("--csv", type=Path, help="a file for every run's deviations")
     parser.add_argument("--plot", type=Path)
     arguments = parser.parse_args()
     jobs = [
         (arguments.first_seed + n, family, arguments.seconds) for n, family in enumerate([*FAMILIES] * arguments.runs)
     ]
+    jobs = [job for job in jobs if job[1] in arguments.families]
     with ProcessPoolExecutor(os.cpu_count()) as pool:
         runs = list(pool.map(run, jobs))
     if arguments.csv:
@@ -79,7 +81,7 @@ def main() -> None:
             writer.writerows(runs)
     rows = []
     for name in ESTIMATES:
-        for family in [*FAMILIES, "all"]:
+        for family in [*arguments.families, "all"]:
             z = column(runs, family, name)
             figures = (
                 f"{np.mean(np.abs(z) < 2):.1%}",

@@ -21,4 +21,6 @@ def test_links_lead_somewhere(page):
         path = page.parent / target
         assert path.exists()
         if anchor:
-            assert anchor in [title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", path.read_text(), re.M)]
+            assert anchor in [
+                title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", path.read_text(), re.M)
+            ]

@@ -73,3 +73,14 @@ def test_a_range_that_misses_the_transition_gets_advice_and_no_tc(data, keep, ad
 def test_a_wrong_dimension_fails_the_class_test(data):
     result = critscale.analyze({place: m for place, (m, _) in data.items()}, dim=3)
     assert (result.transfer, result.estimators["classifier"]) == ("fails", None)
+
+
+def test_one_configuration_at_each_of_many_temperatures_is_pooled():
+    grid = np.linspace(1.9, 3.2, 600)
+    spins = {
+        (12, t): critscale.sample("square", size=12, temperature=t, samples=1, spins=True, seed=n).spins
+        for n, t in enumerate(grid)
+    }
+    result = critscale.analyze(spins, dim=2)
+    assert "pooled" in result.notes[0]
+    assert sum(row["samples"] for row in result.samples) > 500

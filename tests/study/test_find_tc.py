@@ -85,10 +85,15 @@ def test_one_size_gives_the_exact_crossover_and_no_exponents():
     assert result.crossover.width.deviation(high - low) < 3.5
 
 
-def test_a_users_ensemble_gets_full_scaling():
-    result = critscale.find_tc(
-        lambda size, seed: nx.random_regular_graph(4, size, seed), sizes=[100, 200, 400, 800], error=0.05, seed=1
-    )
+def test_a_users_ensemble_of_giant_components_gets_full_scaling():
+    def giant(size, seed):
+        asked.add(size)
+        graph = nx.fast_gnp_random_graph(size, 3 / size, seed)
+        return graph.subgraph(max(nx.connected_components(graph), key=len)).copy()
+
+    asked = set()
+    result = critscale.find_tc(giant, sizes=[60, 200, 700], error=0.15, seed=1)
+    assert asked == {60, 200, 700}
     assert result.tc.deviation(2 / np.log(2)) < 3.5
 
 

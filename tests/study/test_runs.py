@@ -43,7 +43,8 @@ def test_an_interrupted_run_can_be_read_and_resumes_to_the_same_result(tmp_path,
         return receive(*arguments)
 
     monkeypatch.setattr(runner.Runner, "_receive", interrupting)
-    for tasks in (3, 20, 10):
+    third = sum(order["parts"] for entry in expected.run["rounds"] for order in entry["orders"]) // 3
+    for tasks in (2, expected.run["probes"] + third, third):
         left[0] = tasks
         with pytest.raises(KeyboardInterrupt):
             critscale.find_tc(**SETTINGS, run=tmp_path)

@@ -5,7 +5,7 @@ from exact import FIXTURES, SQUARE_TC, square_8x8_states
 import critscale
 from critscale import CritscaleError
 from critscale.study.budget import Budget
-from critscale.study.thresholds import learn_from_system
+from critscale.study.train_on_system import learn_from_system
 from critscale.systems.catalogue import as_system
 
 
@@ -28,7 +28,7 @@ def test_a_learned_threshold_is_where_the_exact_cross_entropy_is_least():
     balance = (density(1.9, SQUARE_TC) - density(SQUARE_TC, 2.7))[24:30]
     exact = np.interp(0, balance, np.arange(24, 30) / 32)
     no_more_time = Budget(1e-9, None, 0.0)
-    (learned,) = learn_from_system(as_system("square"), SQUARE_TC, [8], (1.9, 2.7), no_more_time, 1, 1, None)
+    (learned,) = learn_from_system(as_system("square"), SQUARE_TC, [8], (1.9, 2.7), no_more_time, 1, 1, None, None)
     assert learned.threshold[0] == pytest.approx(exact, abs=0.4 / 32)
 
 

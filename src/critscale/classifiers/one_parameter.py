@@ -6,7 +6,7 @@ when abs(m) > eps. Training makes eps a power of the size.
 
 import json
 import math
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from pathlib import Path
 from typing import Any
 
@@ -50,6 +50,7 @@ class Training:
     """Assumed: it made the labels."""
     windows: list[list[float]]
     seed: int | None = None
+    notes: list[str] = field(default_factory=list)
 
 
 @dataclass(frozen=True)
@@ -87,6 +88,7 @@ class Classifier:
             "thresholds (fitted)": [
                 {"size": size, "threshold": Estimate(value, error)} for size, value, error in learned
             ],
+            "notes": self.training.notes,
         }
 
     def to_json(self) -> dict[str, Any]:

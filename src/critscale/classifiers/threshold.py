@@ -14,6 +14,19 @@ BINS = 41
 
 
 @dataclass(frozen=True)
+class Learned:
+    size: int
+    window: tuple[float, float]
+    threshold: Floats
+    """With replicates."""
+
+
+def window_around(tc: float, half: float) -> tuple[float, float]:
+    half = min(half, tc / 2)
+    return float(tc - half), float(tc + half)
+
+
+@dataclass(frozen=True)
 class Density:
     """Observables that measure the density of abs(m) between two limits, smoothed over its discrete values."""
 

@@ -62,7 +62,7 @@ def tc(
     json: o.Json = False,
     seed: o.Seed = None,
     workers: o.Workers = None,
-    scheduler: Annotated[str | None, Option(help="The address of a Dask scheduler that runs the work.")] = None,
+    scheduler: o.Scheduler = None,
     device: o.Device = "cpu",
 ) -> None:
     """Simulate a system, and find its Tc and exponents."""
@@ -125,6 +125,7 @@ def train(
     json: o.Json = False,
     seed: o.Seed = None,
     workers: o.Workers = None,
+    scheduler: o.Scheduler = None,
 ) -> None:
     """Train a phase classifier, and measure beta/nu from what it learns."""
     from critscale.classifiers.one_parameter import claim_classifier_file
@@ -135,7 +136,8 @@ def train(
         classifier = fit(
             o.one_or_many(source), tc=tc, kind=kind, model=model, sizes=o.numbers(sizes, int, "--sizes", "16,32,64"),
             window=o.numbers(window, float, "--window", "2.0,2.5"), time=time, columns=columns, dim=dim,
-            temperatures=temperatures, seed=seed, workers=workers, progress=progress, overhead=_overhead(False),
+            temperatures=temperatures, seed=seed, workers=workers, scheduler=scheduler, progress=progress,
+            overhead=_overhead(False),
         )  # fmt: skip
     classifier.save(output)
     terminal.print_fields({"file": str(output), **(classifier.to_json() if json else classifier.summary())}, json)

@@ -25,6 +25,7 @@ Data: TypeAlias = Paths | pd.DataFrame | Mapping[tuple[int, float], Any]
 class Dataset:
     name: str
     dimension: int | None = None
+    configurations: bool = False
     points: dict[tuple[int, float], list[Samples]] = field(default_factory=dict)
     """For each size and temperature, in rising order, one chain from each file."""
     readings: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
@@ -41,15 +42,9 @@ class Dataset:
 
 
 def name_of(data: Any) -> str:
-    if isinstance(data, str | Path):
-        return str(data)
-    return (
-        f"{data[0]} and {len(data) - 1} more"
-        if isinstance(data, list) and len(data) > 1
-        else str(data[0])
-        if isinstance(data, list) and data
-        else "the given data"
-    )
+    if isinstance(data, list | tuple) and data:
+        return f"{data[0]} and {len(data) - 1} more" if len(data) > 1 else str(data[0])
+    return str(data) if isinstance(data, str | Path) else "the given data"
 
 
 def read_series(
@@ -66,6 +61,7 @@ def read_series(
         dimension, sizes = _sizes(source, dim)
         dimensions.add(dimension)
         rows += source.rows
+        dataset.configurations |= source.sites is not None
         for samples in _split(source, dimension, sizes, dataset):
             points[samples.size, samples.temperature].append(samples)
         if rows > MOST_ROWS or len(points) > MOST_POINTS:

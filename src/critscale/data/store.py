@@ -87,7 +87,7 @@ class RunStore(RunFolder):
     def __init__(self, folder: Path, header: dict[str, Any]) -> None:
         """Open the folder, or start it with this header. The caller compares `self.header` with its own."""
         make_folder(folder)
-        self._lock = FileLock(folder / LOCK, timeout=0, thread_local=False)
+        self._lock = FileLock(folder / LOCK, timeout=0.3, thread_local=False)
         try:
             self._lock.acquire()
         except Timeout:

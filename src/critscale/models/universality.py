@@ -25,6 +25,8 @@ class Universality:
     nu: float
     beta_over_nu: float
     corrections: Corrections
+    rivals: tuple[float, ...] = ()
+    """Corrections to amplitudes that are known to be there, and so alike that they can cancel at small sizes."""
 
 
 ISING_2D = Universality("2D Ising", 1.0, 0.125, ((1.75,), (1.75, 2.0), (1.75, 3.5)))
@@ -59,6 +61,11 @@ class Scaling:
 
     def length(self, size: float) -> float:
         return float(size) ** (self.dimension if self.dimension and self.in_sites else 1)
+
+    def rival_terms(self, lengths: Floats) -> Floats:
+        """Their priors never narrow, since a flat run of small sizes is no evidence against them."""
+        rivals = self.universality.rivals if self.universality else ()
+        return LEADING_PRIOR * (np.asarray(lengths)[:, None] / MICROSCOPIC_SITES) ** np.negative(rivals)
 
     def correction_terms(
         self, lengths: Floats, also: tuple[float, float] | None = None
@@ -97,4 +104,4 @@ def expected_scaling(dimension: int | None, degree_exponent: float = math.inf) -
         corrections: Corrections = ((slowest,), (slowest, 0.5), (slowest, twice), (slowest, 1.0))
     else:  # so slow a term never stands alone
         corrections = ((slowest, 0.5), (slowest, 0.5, 1.0), (slowest, twice, 0.5))
-    return Scaling(dimension, replace(MEAN_FIELD, corrections=corrections))
+    return Scaling(dimension, replace(MEAN_FIELD, corrections=corrections, rivals=(slowest, 0.5)))

@@ -50,7 +50,7 @@ class Chain:
             self.updates, self.clusters, self._spacing = (CompleteDraws(size, temperature, rng), 1, FEWEST_FLIPS)
             return
         graph = system.graph(size, rng)
-        self.controls = graph.controls
+        self.sites, self.controls = graph.sites, graph.controls
         self.updates = GraphUpdates(graph, temperature, rng)
         for _ in range(SWENDSEN_WANG_SWEEPS):
             self._check_stop()

@@ -32,6 +32,7 @@ _THREAD = local()
 
 class Cuda:
     name = "cuda"
+    most_sites = 600_000
     together = 1 << 14
     least_round, least_rate = 0.3, 0.8
     threads_per_core = 2  # one builds graphs while the other waits for its launch
@@ -62,6 +63,8 @@ class Cuda:
             raise CritscaleError(f"{len(numbers)} chains of size {size} are too many for one launch; ask for fewer.")
         generators = [streams.chain_generator(seed, size, number) for number in numbers]
         graphs = [system.graph(size, rng) for rng in (generators if system.random else generators[:1])]
+        if {graph.sites for graph in graphs} != {system.sites(size)}:
+            raise CritscaleError("On a GPU every graph needs exactly `size` nodes; return that many, or use the cpu.")
         words = np.array([rng.bit_generator.random_raw(2) for rng in generators])
         try:
             return CudaChains(graphs, temperature, words, spacing(system, size), shape_of(system, size), stop)
@@ -99,8 +102,8 @@ class CudaChains:
         self, graphs: list[Graph], temperature: float, words: Array, flips: float, shape: Shape, stop: Event | None
     ) -> None:
         """`words` has two random words for each chain, and `flips` is wanted between measurements."""
-        self._count, self._sites, self._spacing, self._stop = len(words), graphs[0].sites, flips, stop
-        self._threads, site_words = shape.threads, -(-self._sites // SITES_PER_WORD)
+        self._count, self.sites, self._spacing, self._stop = len(words), graphs[0].sites, flips, stop
+        self._threads, site_words = shape.threads, -(-self.sites // SITES_PER_WORD)
         self._shared_bytes = 4 + 4 * site_words * shape.in_shared
         graph_of = np.arange(self._count, dtype=uint32) % len(graphs)
         self.controls = [graphs[index].controls for index in graph_of]
@@ -114,7 +117,7 @@ class CudaChains:
             self._flips = cupy.empty(self._count, np.uint64)
             self._arguments = (
                 self._spins,
-                cupy.empty(self._count * self._sites, uint32),
+                cupy.empty(self._count * self.sites, uint32),
                 _upload(np.concatenate([graph.starts for graph in graphs])),
                 _upload(np.concatenate([graph.neighbours for graph in graphs])),
                 _upload(graph_of),
@@ -126,7 +129,7 @@ class CudaChains:
                 _upload(words[:, 1].copy()),
                 self._updates,
                 self._flips,
-                *map(uint32, (self._sites, shape.seeds, shape.team)),
+                *map(uint32, (self.sites, shape.seeds, shape.team)),
                 np.bool_(shape.in_shared),
             )
             self._tune()
@@ -138,13 +141,11 @@ class CudaChains:
             for start in range(0, count, step):
                 parts.append(self._launch(min(step, count - start)))
                 if spins:
-                    bits = np.unpackbits(self._spins.get().view(np.uint8), count=2 * self._sites, bitorder="little")[
-                        ::2
-                    ]
+                    bits = np.unpackbits(self._spins.get().view(np.uint8), count=2 * self.sites, bitorder="little")[::2]
                     configurations.append(2 * bits.view(np.int8) - 1)
         up, broken = np.concatenate(parts, axis=1).transpose(2, 0, 1)
         energy = (2 * broken - self._all_bonds) * self._unit
-        return ((2 * up - self._sites) / self._sites, energy / self._sites, np.array(configurations) if spins else None)
+        return ((2 * up - self.sites) / self.sites, energy / self.sites, np.array(configurations) if spins else None)
 
     def _tune(self) -> None:
         """Fix each chain's updates between measurements, from the last of ever longer runs."""
@@ -153,7 +154,7 @@ class CudaChains:
             self._updates.set(updates)
             self._launch(1)
             flips = self._flips.get()
-            long_enough = flips >= 2 * TUNING_SWEEPS * self._sites
+            long_enough = flips >= 2 * TUNING_SWEEPS * self.sites
             sizes[long_enough] = flips[long_enough] / updates[long_enough]
             updates = np.where(long_enough, 0, 2 * updates).astype(uint32)
         self._updates.set(np.maximum(1, np.rint(self._spacing / sizes)).astype(uint32))

@@ -22,6 +22,8 @@ from critscale.systems.system import System
 class Chains(Protocol):
     """Warmed-up chains."""
 
+    sites: int
+    """Of the first. A user's ensemble may differ from its nominal size."""
     controls: list[Floats]
 
     def measure(self, count: int, spins: bool = False) -> tuple[Floats, Floats, Array | None]:
@@ -30,6 +32,8 @@ class Chains(Protocol):
 
 class Device(Protocol):
     name: str
+    most_sites: int
+    """Of a size that a study chooses. It bounds the memory, and the work that an interruption can lose."""
     least_round: float
     """The work that keeps it busy."""
     least_rate: float
@@ -48,16 +52,17 @@ class Device(Protocol):
 class CpuChains:
     def __init__(self, chains: list[Chain]) -> None:
         self._chains = chains
-        self.controls = [chain.controls for chain in chains]
+        self.sites, self.controls = chains[0].sites, [chain.controls for chain in chains]
 
     def measure(self, count: int, spins: bool = False) -> tuple[Floats, Floats, Array | None]:
-        configurations = np.empty((count, self._chains[0].sites), np.int8) if spins else None
+        configurations = np.empty((count, self.sites), np.int8) if spins else None
         m, e = zip(*(chain.measure(count, configurations) for chain in self._chains), strict=True)
         return np.array(m), np.array(e), configurations
 
 
 class Cpu:
     name = "cpu"
+    most_sites = 2_200_000
     least_round = least_rate = 0.0
     threads_per_core = 1
     together = 1
@@ -85,13 +90,13 @@ class Cpu:
 def run_task(device: Device, system: System, seed: int, task: Task, stop: Event | None = None) -> Samples:
     series = np.empty((2, task.chains, task.samples), np.float32)
     controls: list[Floats] = []
+    sites = system.sites(task.size)  # e times this must be the total energy
     for first in range(0, task.chains, device.together):
         rows = np.s_[first : first + device.together]
         chains = device.start(system, task.size, task.temperature, seed, task.chain_numbers[rows], stop)
         m, e, _ = chains.measure(task.burn_in + task.samples)
-        series[0, rows], series[1, rows] = m[:, task.burn_in :], e[:, task.burn_in :]
+        series[0, rows], series[1, rows] = m[:, task.burn_in :], e[:, task.burn_in :] * (chains.sites / sites)
         controls += chains.controls
-    sites = system.sites(task.size)
     return Samples(task.size, sites, task.temperature, series[0], series[1], system.random, np.array(controls))
 
 

@@ -1,13 +1,18 @@
 """Wolff's and Swendsen and Wang's updates on any graph."""
 
+from typing import Any
+
 import numpy as np
-from numba import int64, njit, uint8, uint64
+from llvmlite import ir
+from numba import int64, njit, uint8, uint64, void
+from numba.extending import intrinsic
 
 from critscale.arrays import Array, Floats
 from critscale.sampling import streams
 from critscale.sampling.streams import LANES, draw, draw_below, fill_uniform
 from critscale.systems.graph import ROW_BLOCK, Graph
 
+ENTRY_BYTES = np.uint64(4)
 BATCH = 1024
 """Bonds that are gathered before any is tried. One long loop without branches hides the wait for memory."""
 
@@ -50,6 +55,18 @@ class GraphUpdates:
         return (self._sites >> 1).view(np.int8) - 1
 
 
+@intrinsic
+def _copy_block(typing_context: Any, target: Any, source: Any) -> Any:
+    """ROW_BLOCK entries from one address to another, as one vector. Numba would copy them one by one."""
+
+    def generate(context: Any, builder: Any, signature: Any, addresses: Any) -> None:
+        block = ir.VectorType(ir.IntType(32), ROW_BLOCK).as_pointer()
+        to, origin = (builder.inttoptr(address, block) for address in addresses)
+        builder.store(builder.load(origin, align=4), to, align=4)
+
+    return void(uint64, uint64), generate
+
+
 @njit(nogil=True, cache=True)
 def _measure(sites: Array, starts: Array, neighbours: Array, couplings: Floats | None) -> tuple[float, float]:
     magnetisation, energy = 0.0, 0.0
@@ -87,8 +104,8 @@ def _wolff(
                     head += one
                     start = uint64(starts[site])
                     degree = starts[site + one] - start
-                    for k in range(ROW_BLOCK):  # a fixed length spares a mispredicted branch
-                        targets[count + uint64(k)] = neighbours[start + uint64(k)]
+                    # A fixed length spares a mispredicted branch.
+                    _copy_block(targets.ctypes.data + ENTRY_BYTES * count, neighbours.ctypes.data + ENTRY_BYTES * start)
                     for k in range(uint64(ROW_BLOCK), degree):
                         targets[count + k] = neighbours[start + k]
                     if couplings is not None:

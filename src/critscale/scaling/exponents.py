@@ -32,7 +32,7 @@ def fit_power(
 ) -> Average:
     """Term 0 is the power, and term 1 the logarithm of the amplitude."""
     leading = np.column_stack([np.log(lengths), np.ones(len(lengths))])
-    return average_fits(logarithms, leading, scaling.correction_terms(lengths, also))
+    return average_fits(logarithms, leading, scaling.correction_terms(lengths, also), scaling.rival_terms(lengths))
 
 
 def fit_exponents(curves: Sequence[Curve], crossing: Crossing, scaling: Scaling) -> Exponents | None:

@@ -8,7 +8,7 @@ from scipy.special import chdtrc
 from critscale.arrays import Array, Floats
 from critscale.scaling.curves import ABS_M, M2, M4, Curve, Reading
 from critscale.stats.replicates import REPLICATES, replicate, spread
-from critscale.stats.tally import NODES, Tally
+from critscale.stats.tally import Tally
 
 DEGREE = 3
 GRID = 120
@@ -28,11 +28,7 @@ class InterpolatedCurve(Curve):
         self.size, self.sites = size, sites
         tallies = sorted(tallies, key=lambda tally: tally.temperature)
         self._temperatures = np.array([tally.temperature for tally in tallies])
-        centre = len(NODES) // 2
-        parts = [tally.means() for tally in tallies]
-        self._means = np.array(
-            [replicate(mean[centre], shares[:, centre], (size, n)) for n, (mean, shares) in enumerate(parts)]
-        )
+        self._means = np.array([replicate(*tally.as_sampled(), (size, n)) for n, tally in enumerate(tallies)])
         self._errors = np.maximum(spread(self._means, axis=1), 1e-6 * self._means[:, 0, M2, None])
         self._polynomials: dict[int, Floats] = {}
         self._choice = replicate(np.zeros(()), np.ones(1), (size, len(tallies)))[:, None]

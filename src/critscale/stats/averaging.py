@@ -94,7 +94,7 @@ def average_fits(
 ) -> Average:
     """Fit `points`, (sizes, 1 + replicates) from small to large, with each choice of correction columns.
 
-    `known` has further columns for every fit, whose priors are measured errors and never narrowed.
+    `known` has further columns for every fit, whose priors are never narrowed.
     """
     errors = spread(points)
     count, terms = leading.shape

@@ -48,6 +48,8 @@ class Tally:
     quenched: bool
     thermal_variance: float
     """For random graphs: a chain's length times the variance that sampling alone gives its mean of m^2."""
+    captured: float = 1.0
+    """The share of the variance that the blocks' scatter shows. It is below one if they had to be short."""
 
     @property
     def effective_samples(self) -> float:
@@ -78,6 +80,11 @@ class Tally:
             **means,
         )
 
+    def as_sampled(self) -> tuple[Floats, Floats]:
+        """What `means` gives at the sampled temperature."""
+        means, contributions = self.means()
+        return means[len(NODES) // 2], contributions[:, len(NODES) // 2]
+
     def overlap(self) -> Floats:
         """At each node, Kish's effective share of the samples that survives reweighting."""
         weight, square = self.sums[..., :2].sum(axis=0).T
@@ -98,7 +105,7 @@ class Tally:
         solver = np.linalg.pinv(roots[..., None] * design, rcond=1e-7) * roots[:, None]
         coefficients = solver @ values
         leverage = np.einsum("gc,kcg->kg", design, solver)
-        scale = solver[:, 0] / np.sqrt(np.maximum(1 - leverage, 1e-3))
+        scale = solver[:, 0] / np.sqrt(self.captured * np.maximum(1 - leverage, 1e-3))
         return coefficients[:, 0], ((values - design @ coefficients) * scale[..., None]).transpose(1, 0, 2)
 
 
@@ -141,7 +148,14 @@ def tally(
     return Tally(
         temperature, reach, float(centre.mean()), _dealt(sums), _dealt(controls * length),
         len(sums), chains, m.size, tau, variance, quenched, thermal_variance,
+        _captured(length / pieces, tau) if pieces > 1 and not quenched and blocks[0] > 1 else 1.0,
     )  # fmt: skip
+
+
+def _captured(block: float, tau: float) -> float:
+    """For an exponential autocorrelation."""
+    rho = (2 * tau - 1) / (2 * tau + 1)
+    return max(0.1, 1 - 2 * rho * (1 - rho**block) / (block * (1 - rho**2)))
 
 
 def _block_sums(abs_m: Floats, exponent: Floats, observables: Observables, pieces: int) -> Floats:

@@ -16,13 +16,12 @@ from critscale.scaling.curves import M2, Curve
 from critscale.scaling.interpolation import InterpolatedCurve
 from critscale.stats.tally import Observables
 from critscale.study.analysis import Analysis, analyse
+from critscale.study.energy_check import with_checked_energies
 from critscale.study.ledger import Ledger
-from critscale.study.observables import moments, tally_of
+from critscale.study.observables import SUPPLIED_BLOCKS, moments, tally_of
 from critscale.study.readout import ClassifierLike, Readout, Window, choose_readout, observables_for
 from critscale.study.result import Result, result_of
 from critscale.study.screening import Screened, screen
-
-BLOCKS = (10, 64)
 
 
 def analyze(
@@ -56,7 +55,7 @@ def analyze(
         dataset = read_series(data, columns, dim, temperatures)
         scaling = expected_scaling(dataset.dimension)
         readout = choose_readout(classifier, kernel, scaling)
-        screened = screen(dataset)
+        screened = with_checked_energies(screen(dataset))
         analysis, window, ledger = _analyse_samples(screened, scaling, readout)
         if screened.reweighted and _sizes_used(analysis) < len(ledger.sizes):
             thinner = screened.without_energies("The temperatures lie too far apart to reweight all sizes to Tc")
@@ -100,7 +99,7 @@ def _curves(screened: Screened, observables: Callable[[int, int], Observables]) 
     for chains in screened.points:
         reach = None
         for chain in chains:
-            tally = tally_of(chain, observables(chain.size, chain.sites), reach, BLOCKS)
+            tally = tally_of(chain, observables(chain.size, chain.sites), reach, SUPPLIED_BLOCKS)
             ledger.add(chain.size, tally)
             reach = tally.reach
     if screened.reweighted:

@@ -66,7 +66,8 @@ def find_tc(
     """
     budget = Budget.of(time, error, monotonic())
     budget.reserve = overhead + ANALYSIS_SECONDS
-    chosen, model, sizes = as_system(system, weighted), model_name(model), settings.size_list(sizes)
+    model, sizes = model_name(model), settings.size_list(sizes)
+    chosen = as_system(system, weighted, sizes)
     sizes = sizes or ([chosen.only_size] if chosen.only_size else None)
     scaling = expected_scaling(chosen.dimension, chosen.degree_exponent)
     readout = choose_readout(classifier, kernel, scaling)
@@ -114,7 +115,7 @@ def replay(
         seed, sizes, kernel, device = (record[key] for key in ("seed", "sizes", "kernel", "device"))
     except (OSError, ValueError, KeyError, TypeError):
         raise CritscaleError(f"{result} is not a result of critscale tc; give its result.json.") from None
-    system = recorded if system is None else as_system(system, weighted)
+    system = recorded if system is None else as_system(system, weighted, sizes)
     if system.identity() != recorded.identity():
         raise CritscaleError(f"{system.name} is not the system of this result; give {recorded.name}.")
     scaling = expected_scaling(system.dimension, system.degree_exponent)

@@ -12,6 +12,7 @@ from critscale.data.series import Data, read_series
 from critscale.data.store import is_run
 from critscale.data.text_table import sniff
 from critscale.errors import CritscaleError
+from critscale.study.energy_check import with_checked_energies
 from critscale.study.screening import screen
 from critscale.systems.graph_files import is_graph_file, read_edges
 
@@ -52,7 +53,7 @@ def _is_graph(path: Path) -> bool:
 
 def _samples(data: Data, columns: Columns, dim: int | None, temperatures: str | Path | None) -> dict[str, Any]:
     dataset = read_series(data, columns, dim, temperatures)
-    screened = screen(dataset)
+    screened = with_checked_energies(screen(dataset))
     sizes = []
     for size in dataset.sizes:
         points = {temperature: chains for (own, temperature), chains in dataset.points.items() if own == size}

@@ -10,6 +10,8 @@ from critscale.data.samples import Samples
 from critscale.stats.autocorrelation import BURN_IN_TIMES
 from critscale.stats.tally import Observables, Tally, tally
 
+SUPPLIED_BLOCKS = (10, 64)
+"""The fewest and the most blocks of a series that a user supplied."""
 NUDGE = 0.02
 """In ln(threshold), for the output's response."""
 

@@ -10,7 +10,7 @@ from critscale.models.universality import SLOPE_PRIOR
 from critscale.scaling.curves import M2
 from critscale.stats.autocorrelation import BURN_IN_TIMES
 from critscale.stats.averaging import solver
-from critscale.stats.tally import NODES, natural_reach
+from critscale.stats.tally import natural_reach
 from critscale.study.analysis import Analysis
 from critscale.study.ledger import Ledger
 from critscale.study.runner import Runner
@@ -29,6 +29,8 @@ SAMPLES_PER_GRAPH = (300, 400, 4000)
 """The least, the first guess and the most."""
 CHAIN_OVER_WARM_UP = 10
 LONGEST_CHAIN = 200_000
+CHAIN_WORK = 5.0
+"""An interruption loses the running chains, so on huge lattices they are cut short."""
 CLOSE = 0.2
 """A temperature within this share of its reach from the target is kept."""
 
@@ -93,11 +95,8 @@ class Planner:
         return Round(tuple(orders), tuple(parts))
 
     def _guide(self, size: int) -> Ledger:
-        return (
-            self.ledger
-            if size in self.ledger.sizes or (self.ledger.sizes and size not in self.pilot.sizes)
-            else self.pilot
-        )
+        only_searched = size in self.pilot.sizes and size not in self.ledger.sizes
+        return self.pilot if only_searched or not self.ledger.sizes else self.ledger
 
     def _temperature(self, size: int, target: float) -> float:
         close = [t for t in self.ledger.tallies(size) if abs(1 / target - 1 / t.temperature) < CLOSE * t.reach]
@@ -111,7 +110,8 @@ class Planner:
             best = math.sqrt(warm_up * self._thermal_over_disorder(size))
             return 2 * int(max(least, min(best, most, work / FEWEST_GRAPHS / cost.measurement)) / 2)
         share = min(cost.task, work / 4) / cost.lanes / cost.measurement
-        return int(min(max(share, min(CHAIN_OVER_WARM_UP * warm_up, FEWEST_SAMPLES / 4)), LONGEST_CHAIN))
+        efficient = min(CHAIN_OVER_WARM_UP * warm_up, FEWEST_SAMPLES / 4, CHAIN_WORK / cost.measurement)
+        return int(min(max(share, efficient, warm_up), LONGEST_CHAIN))
 
     def _thermal_over_disorder(self, size: int) -> float:
         """How many samples of one graph are as noisy as what the controls leave of the graphs' differences."""
@@ -119,7 +119,7 @@ class Planner:
         if not usable:
             return SAMPLES_PER_GRAPH[1] ** 2 / 200
         _, tally = min(usable, key=lambda entry: (max(entry[0] / size, size / entry[0]), -entry[1].chains))
-        per_graph = tally.chains * float(np.sum(tally.means()[1][:, len(NODES) // 2, M2] ** 2))
+        per_graph = tally.chains * float(np.sum(tally.as_sampled()[1][:, M2] ** 2))
         thermal = tally.thermal_variance * tally.chains / tally.samples
         return float(tally.thermal_variance / max(per_graph - thermal, 0.1 * thermal, 1e-300))
 

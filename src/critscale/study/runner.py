@@ -19,8 +19,6 @@ from critscale.study.workers import Outcome, Workers, perform
 from critscale.systems.system import System
 from critscale.version import __version__
 
-MOST_SITES = 2_200_000
-"""Of a size that a study chooses. It bounds the memory, and the work that an interruption can lose."""
 COMMIT_SECONDS = 2.0
 COMMIT_BYTES = 64e6
 
@@ -48,7 +46,7 @@ class Runner:
 
     def usable(self, size: int) -> bool:
         """Whether a study may choose this size by itself."""
-        return self.system.sites(size) <= MOST_SITES and self.system.fits(size, self.workers.local)
+        return self.system.sites(size) <= self.device.most_sites and self.system.fits(size, self.workers.local)
 
     def work(self, task: Task) -> float:
         return self.cost(task.size, task.is_pilot).of(task)

@@ -93,7 +93,7 @@ def sample(
         spins: Keep the configurations as well. That needs a single chain.
         chains: Independent chains, each on a graph of its own if the system is random. A GPU needs thousands.
     """
-    chosen = as_system(system, weighted)
+    chosen = as_system(system, weighted, [size] if size else None)
     backend = device_for(device, chosen)
     model_name(model)
     temperature = settings.positive(temperature, "The temperature", "2.27")

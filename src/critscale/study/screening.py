@@ -1,30 +1,28 @@
-"""What published data really contain: burn-in, frozen chains, and energies on another scale."""
+"""What published data really contain: burn-in, frozen chains, and series that are too short."""
 
 import itertools
+import math
 from dataclasses import dataclass, field, replace
-from fractions import Fraction
 
 import numpy as np
 
 from critscale.data.samples import Samples
 from critscale.data.series import Dataset
 from critscale.errors import CritscaleError
-from critscale.scaling.interpolation import DEGREE
 from critscale.stats.autocorrelation import slowest_time
-from critscale.stats.energy_scale import EnergyScale, common_scale, pair_factor
+from critscale.stats.energy_scale import EnergyScale
 from critscale.stats.equilibration import burn_in, is_frozen
 
 FEWEST_SAMPLES = 10
 FEWEST_TIMES = 16
 """A series shorter than this many autocorrelation times cannot give its own error."""
 FEWEST_GRAPHS = 8
-USABLE_FACTOR = 0.1
-"""The largest relative error at which the energies' scale counts as measured."""
+FEWEST_POOLS = 20
 
 
 @dataclass
 class Screened:
-    """The samples that may be used. Their energies are right, or absent."""
+    """The samples that may be used."""
 
     points: list[list[Samples]] = field(default_factory=list)
     """For each size and temperature, one joined series, or one series for each random graph."""
@@ -49,7 +47,7 @@ def screen(dataset: Dataset) -> Screened:
         len(chains) >= FEWEST_GRAPHS and chains[0].m.size >= FEWEST_SAMPLES for chains in dataset.points.values()
     )
     trimmed, frozen, short = [], [], []
-    for (size, temperature), chains in dataset.points.items():
+    for (size, temperature), chains in _pooled(dataset, screened.notes).items():
         place = f"{symbol} = {size}, T = {temperature:.7g}"
         moving = [chain for chain in chains if not is_frozen(np.abs(chain.m[0]))]
         frozen += [place] * (len(chains) - len(moving))
@@ -62,7 +60,8 @@ def screen(dataset: Dataset) -> Screened:
             screened.points.append([replace(chain, quenched=True, controls=np.empty((1, 0))) for chain in kept])
         elif kept:
             joined = _joined(kept)
-            if joined.m.size < max(FEWEST_SAMPLES, FEWEST_TIMES * slowest_time(joined.m, joined.e)):
+            tau = slowest_time(joined.m, joined.e)
+            if joined.m.size < FEWEST_SAMPLES or (tau > 1.5 and joined.m.size < FEWEST_TIMES * tau):
                 short.append(place)
             else:
                 screened.points.append([joined])
@@ -85,55 +84,28 @@ def screen(dataset: Dataset) -> Screened:
             f"{dataset.name} has too few rows at each size and temperature to be samples; "
             "for a table of averages, use critscale collapse."
         )
-    return _with_checked_energies(screened, quenched) if screened.points else screened
-
-
-def _with_checked_energies(screened: Screened, quenched: bool) -> Screened:
-    if not screened.reweighted:
-        return screened.without_energies("Energies are missing")
-    series = [] if quenched else [(s, s.e[0] * s.sites) for (s,) in screened.points if s.e is not None]
-    found = (
-        pair_factor(a.sites, (a.temperature, b.temperature), first, second)
-        for (a, first), (b, second) in itertools.pairwise(series)
-        if a.size == b.size
-    )
-    pairs = [pair for pair in found if pair]
-    scale = common_scale(pairs) if pairs else None
-    if scale and (scale.p_value < 1e-4 or (scale.factor.deviation(1) > 5 > scale.factor.deviation(0))):
-        return screened.without_energies("No one scale makes the energies agree with the temperatures")
-    if scale is None or scale.factor.error > USABLE_FACTOR * abs(scale.factor.value):
-        sizes = [chains[0].size for chains in screened.points]
-        if min(map(sizes.count, sizes)) > DEGREE:
-            return screened.without_energies(
-                "The energies' scale could not be checked against neighbouring temperatures"
-            )
-        else:
-            screened.warnings.append(
-                "The energies were reweighted as given, because no neighbouring temperatures overlap enough to "
-                "check their scale. Make sure that they are per spin, in the units of T, or add temperatures."
-            )
-    elif scale.power == 0 and scale.factor.deviation(1) < 4:
-        screened.notes.append(
-            f"The energies agree with the temperatures (scale {scale.factor}, fitted), and are reweighted as given."
-        )
-    else:
-        screened.energy_scale = scale
-        screened.points = [
-            [replace(s, e=s.e * scale.factor.value * float(s.sites) ** scale.power)]
-            for (s,) in screened.points
-            if s.e is not None
-        ]
-        screened.notes.append(
-            f"These energies are {_in_words(scale)} the true ones, and were rescaled before reweighting."
-        )
     return screened
 
 
-def _in_words(scale: EnergyScale) -> str:
-    ratio = scale.factor.mapped(1 / scale.factor.value, scale.factor.value**-2)
-    simple = Fraction(ratio.value).limit_denominator(6)
-    words = f"{simple} (fitted: {ratio})" if simple and ratio.deviation(float(simple)) < 3.5 else f"{ratio} (fitted)"
-    return words + {0: " of", -1: " times N times", 1: " over N times"}[scale.power]
+def _pooled(dataset: Dataset, notes: list[str]) -> dict[tuple[int, float], list[Samples]]:
+    """Where a size has a few configurations at each of many temperatures, neighbours form one series."""
+    points = {}
+    for size, group in itertools.groupby(dataset.points.items(), lambda item: item[0][0]):
+        places = dict(group)
+        counts = [sum(chain.m.size for chain in chains) for chains in places.values()]
+        together = math.ceil(FEWEST_SAMPLES / np.median(counts))
+        if together == 1 or not dataset.configurations or len(places) < FEWEST_POOLS * together:
+            points |= places
+            continue
+        notes.append(
+            f"Size {size} has few samples at each temperature, so {together} neighbours were pooled at a time."
+        )
+        every = list(places.values())
+        for members in np.array_split(np.arange(len(every)), len(every) // together):
+            chains = [chain for member in members for chain in every[member]]
+            mean = float(np.average([c.temperature for c in chains], weights=[c.m.size for c in chains]))
+            points[size, mean] = [replace(_joined(chains), temperature=mean, e=None)]
+    return points
 
 
 def _sliced(chain: Samples, start: int) -> Samples:

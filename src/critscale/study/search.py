@@ -7,9 +7,10 @@ from contextlib import suppress
 import numpy as np
 
 from critscale.data.task import PILOT_CHAINS, Round, Task
+from critscale.errors import CritscaleError
 from critscale.scaling.curves import M2, binder, variance_of_abs_m
 from critscale.scaling.ordering import ALMOST_DISORDERED, ALMOST_ORDERED, MIDWAY, Ordering, compare
-from critscale.stats.tally import NODES, Tally
+from critscale.stats.tally import Tally
 from critscale.study.ledger import Ledger
 from critscale.study.observables import moments
 from critscale.study.readout import Window
@@ -52,16 +53,18 @@ class Search:
 
     def critical_window(self, largest: int | None) -> Window | None:
         """Climb through the sizes until two of them cross, and on to within reach of the size `largest`."""
-        sizes: list[int] = []
-        temperature, window = 0.7 * self.system.energy_scale(), None
+        rungs, temperature, window = self._rungs(), 0.7 * self.system.energy_scale(), None
+        if len(rungs) < 2:
+            raise CritscaleError(f"Fewer than two sizes of {self.system.name} fit in memory; choose a sparser system.")
         with suppress(OutOfProbes):
-            for size in self._rungs():
-                sizes.append(size)
+            for index, size in enumerate(rungs):
                 onset = temperature if window else self.locate(size, temperature)
-                if onset is None and len(sizes) >= 3:
-                    break
                 temperature = onset or temperature
-                if len(sizes) >= 3 and (ordering := self._bracket(sizes[-3], size, temperature)).crosses:
+                if index < min(2, len(rungs) - 1):
+                    continue
+                if onset is None:
+                    break
+                if (ordering := self._bracket(rungs[max(0, index - 2)], size, temperature)).crosses:
                     temperature = ordering.crossing
                     window = self.window(size, temperature)
                 if window and 16 * self.system.sites(size) >= self.system.sites(largest or 1):
@@ -70,7 +73,7 @@ class Search:
 
     def window(self, size: int, temperature: float) -> Window:
         self.cover(size, temperature)
-        square = self.ledger.nearest(size, temperature)[1].means()[0][len(NODES) // 2, M2]
+        square = self.ledger.nearest(size, temperature)[1].as_sampled()[0][M2]
         if (curve := self.ledger.curve(size)).covers(temperature):
             square = curve.read(temperature).means[0, M2]
         return Window(temperature, size, math.sqrt(square))
@@ -130,13 +133,15 @@ class Search:
             if temperatures[-1] >= high:
                 return temperatures
             reach = self.ledger.nearest(size, temperatures[-1])[1].natural_reach
-            temperatures.append(min(high, 1 / max(1 / temperatures[-1] - 0.6 * reach, 1 / high)) * (1 + 1e-15))
+            beta = 1 / temperatures[-1] - 0.6 * reach
+            temperatures.append(1 / beta if beta > 1 / high else high)
 
     def _rungs(self) -> list[int]:
-        rungs: list[int] = []
-        for size in self.system.ladder():
-            if self.runner.usable(size) and (
-                not rungs or self.system.sites(size) >= SIZE_STEP * self.system.sites(rungs[-1])
+        ladder = [size for size in self.system.ladder() if self.runner.usable(size)]
+        rungs = ladder[:1]
+        for size in ladder[1:]:
+            if self.system.sites(size) >= SIZE_STEP * self.system.sites(rungs[-1]) or (
+                size == ladder[-1] and len(rungs) < 3
             ):
                 rungs.append(size)
         return rungs
@@ -172,8 +177,8 @@ class Search:
 
 
 def _cumulant(tally: Tally) -> float:
-    return float(binder(np.asarray(tally.means()[0][len(NODES) // 2])))
+    return float(binder(tally.as_sampled()[0]))
 
 
 def _fluctuation(tally: Tally) -> float:
-    return float(variance_of_abs_m(tally.means()[0][len(NODES) // 2]))
+    return float(variance_of_abs_m(tally.as_sampled()[0]))

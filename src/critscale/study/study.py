@@ -160,8 +160,8 @@ class Study:
         return max(least / 2, self.runner.device.least_round)
 
     def _next_work(self, analysis: Analysis | None) -> float | None:
-        if analysis is None:
-            return self._first_work()
+        if analysis is None or (self.sizes is None and len(self.ledger.sizes) < 2):
+            return self._first_work() if analysis is None or self.budget.left > 0 else None
         # A small round cannot fill a GPU, and understates its rate. Too much work is safe: the deadline cuts it.
         rate = max(self.runner.rate or self.runner.workers.count, self.runner.device.least_rate)
         work = self.budget.next_work(self.planner.total_done(), _error(analysis), rate)

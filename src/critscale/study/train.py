@@ -3,15 +3,15 @@
 from collections.abc import Iterable, Sequence
 from pathlib import Path
 from time import monotonic
-from typing import Any
 
 import numpy as np
 
 from critscale.arrays import Floats
 from critscale.classifiers.landau import landau_threshold
 from critscale.classifiers.one_parameter import KIND, Classifier, Training
+from critscale.classifiers.threshold import Learned
 from critscale.data.roles import Columns
-from critscale.data.series import Data
+from critscale.data.series import Data, read_series
 from critscale.errors import CritscaleError
 from critscale.models.catalogue import model_name
 from critscale.models.universality import WINDOW_PRIOR, Scaling, expected_scaling
@@ -22,7 +22,8 @@ from critscale.stats.replicates import spread
 from critscale.study import settings
 from critscale.study.budget import Budget
 from critscale.study.study import Progress
-from critscale.study.thresholds import Learned, learn_from_data, learn_from_system
+from critscale.study.train_on_data import learn_from_data
+from critscale.study.train_on_system import learn_from_system
 from critscale.systems.catalogue import SystemLike, as_system, names_a_system
 from critscale.systems.known import known_tc
 
@@ -45,6 +46,7 @@ def train(
     temperatures: str | Path | None = None,
     seed: int | None = None,
     workers: int | None = None,
+    scheduler: str | None = None,
     progress: Progress | None = None,
     overhead: float = 0.0,
 ) -> Classifier:
@@ -68,21 +70,17 @@ def train(
         if tc not in (None, 1):
             raise CritscaleError("The Landau free energy has Tc = 1; leave out --tc.")
         return _train_landau(sizes or LANDAU_SIZES, _checked(window, 1.0) or LANDAU_WINDOW)
-    identity: dict[str, Any] = {}
     if names_a_system(source):
-        system = as_system(source)
+        system, seed = as_system(source, sizes=sizes), settings.seed_or_fresh(seed)
         tc = _labels(tc or known_tc(system), system.name, "tc")
-        scaling, name, identity = (
-            expected_scaling(system.dimension, system.degree_exponent),
-            system.name,
-            system.identity(),
-        )
-        seed = settings.seed_or_fresh(seed)
-        learned = learn_from_system(system, tc, sizes, _checked(window, tc), budget, seed, workers, progress)
+        learned = learn_from_system(system, tc, sizes, _checked(window, tc), budget, seed, workers, scheduler, progress)
+        name, identity, notes = system.name, system.identity(), system.notes()
+        scaling = expected_scaling(system.dimension, system.degree_exponent)
     else:
         tc, seed = _labels(tc, "these data", "analyze"), None
-        name, dimension, learned = learn_from_data(source, columns, dim, temperatures, tc, sizes, _checked(window, tc))
-        scaling = expected_scaling(dimension)
+        dataset = read_series(source, columns, dim, temperatures)
+        learned, notes = learn_from_data(dataset, tc, sizes, _checked(window, tc))
+        name, identity, scaling = dataset.name, {}, expected_scaling(dataset.dimension)
     if len(learned) < 2:
         raise CritscaleError(
             f"A threshold was found at {len(learned)} size(s), and an exponent needs two; check that Tc = {tc:g} is "
@@ -91,7 +89,7 @@ def train(
     known = scaling.universality
     name_of_class, nu = (known.name, known.nu) if known else (None, None)
     windows = [list(entry.window) for entry in learned]
-    training = Training(name, identity, model, scaling.dimension, name_of_class, nu, tc, windows, seed)
+    training = Training(name, identity, model, scaling.dimension, name_of_class, nu, tc, windows, seed, notes)
     return _fitted(learned, scaling, training)
 
 
@@ -123,6 +121,8 @@ def _fitted(learned: list[Learned], scaling: Scaling, training: Training) -> Cla
     average = fit_power(logarithms, lengths, scaling, also=(max(narrowing, 0.25), WINDOW_PRIOR))
     power, amplitude = average.estimate(0), average.estimate(1)
     eps_0 = float(np.exp(amplitude.value))
+    if average.p_value < 1e-4:
+        training.notes.append("The thresholds follow no power of the size. Check the labels' Tc with critscale tc.")
     return Classifier(
         [entry.size for entry in learned], thresholds[:, 0].tolist(), spread(thresholds).tolist(),
         amplitude.mapped(eps_0, eps_0), power.mapped(-power.value, 1), training,

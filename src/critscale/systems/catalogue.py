@@ -1,7 +1,7 @@
 """From what a user types to a system."""
 
 import re
-from collections.abc import Callable
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NoReturn
@@ -26,8 +26,8 @@ FAMILIES: dict[str, tuple[Callable[..., System], dict[str, float]]] = {
 }
 
 
-def as_system(source: SystemLike, weighted: bool = False) -> System:
-    """`weighted` makes the weights of a user's graph its couplings."""
+def as_system(source: SystemLike, weighted: bool = False, sizes: Sequence[int] | None = None) -> System:
+    """`weighted` makes the weights of a user's graph its couplings, and `sizes` are all that a function may draw."""
     if isinstance(source, System):
         return source
     if isinstance(source, str | Path) and str(source).lower().endswith(".toml"):
@@ -39,7 +39,7 @@ def as_system(source: SystemLike, weighted: bool = False) -> System:
     if isinstance(source, str | Path):
         return user_graphs.single_graph(Path(source).name, graph_files.read_edges(Path(source)), weighted)
     if callable(source):
-        return user_graphs.UserEnsemble(source, weighted)
+        return user_graphs.UserEnsemble(source, weighted, tuple(sizes or ()))
     return user_graphs.python_graph(source, weighted)
 
 

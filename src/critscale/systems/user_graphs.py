@@ -3,7 +3,7 @@
 import hashlib
 import math
 from collections.abc import Callable
-from dataclasses import dataclass, field
+from dataclasses import dataclass
 from functools import cached_property
 from typing import Any
 
@@ -150,21 +150,25 @@ def python_graph(value: Any, weighted: bool, name: str = "the given graph") -> S
 
 @dataclass(frozen=True)
 class UserEnsemble(Ensemble):
-    """Graphs from `draw(size, seed)`, each with `size` nodes."""
+    """Graphs from `draw(size, seed)`, each with about `size` nodes. Given `sizes`, no other is asked for."""
 
     draw: Callable[[int, int], Any]
     weighted: bool = False
-    name: str = field(default="the given ensemble", compare=False)
+    sizes: tuple[int, ...] = ()
+    name = "the given ensemble"
 
     @cached_property
     def _trial(self) -> SingleGraph:
-        return self._drawn(TRIAL_NODES, 0)
+        return self._drawn(self.ladder()[0] if self.sizes else TRIAL_NODES, 0)
 
     def mean_degree(self) -> float:
         return self._trial.mean_degree()
 
     def energy_scale(self) -> float:
         return self._trial.energy_scale()
+
+    def ladder(self) -> list[int]:
+        return list(self.sizes) or super().ladder()
 
     def identity(self) -> dict[str, Any]:
         return {"ensemble": self._trial.identity()["graph"]}
@@ -177,6 +181,8 @@ class UserEnsemble(Ensemble):
 
     def _drawn(self, size: int, seed: int) -> SingleGraph:
         graph = python_graph(self.draw(size, seed), self.weighted, self.name)
-        if graph.only_size != size:
-            raise CritscaleError(f"The ensemble gave {graph.only_size} nodes for the size {size}; return `size` nodes.")
+        if not size / 4 <= graph.only_size <= 1.25 * size:
+            raise CritscaleError(
+                f"The ensemble gave {graph.only_size} nodes for the size {size}; return about `size` nodes."
+            )
         return graph
