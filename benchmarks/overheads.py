@@ -13,7 +13,7 @@ from measure import print_table
 
 import critscale
 
-SYSTEM, ERROR = "scale-free:gamma=6.5,kmin=4", 1e-3
+SYSTEM, ERROR = "scale-free:gamma=6.5,kmin=4", 5e-4
 PEAK_MEMORY = (
     "import critscale, resource, sys;"
     "critscale.find_tc('square', sizes=[16, 32, 64], time=sys.argv[1], run=sys.argv[2]);"

@@ -19,10 +19,10 @@ LATTICES = [
     ("square", 128),
     ("square", 512),
     ("triangular", 128),
-    ("honeycomb", 128),
     ("cubic", 16),
     ("cubic", 48),
 ]
+"""Not the honeycomb: mcising wraps it into a torus of another shape, with another autocorrelation time."""
 GRAPH, NODES = "scale-free:gamma=6.5,kmin=4", 16_000
 SECONDS, FEWEST_SAMPLES = 2.0, 3000
 """Each side runs for this long, and for enough samples to know its autocorrelation time to about 20%."""

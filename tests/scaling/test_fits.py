@@ -3,6 +3,7 @@ import pytest
 
 from critscale.models.universality import expected_scaling
 from critscale.scaling.exponents import fit_power
+from critscale.scaling.ordering import Ordering
 from critscale.stats.replicates import replicate
 
 
@@ -18,3 +19,9 @@ def test_averaged_fits_cover_a_power_that_a_plain_fit_misses(amplitude):
         plain.append(abs(np.polyfit(np.log(lengths), values, 1)[0] - 0.5) / found.error)
     assert 0.6 < np.sqrt(np.mean(np.square(z))) < 1.3
     assert np.mean(plain) > 3
+
+
+@pytest.mark.parametrize(("cumulant", "crosses"), [([0.6, 0.5, 0.3, 0.2], True), ([0.1, 0.05, -0.02, -0.03], False)])
+def test_a_crossing_deep_in_the_disordered_phase_does_not_count(cumulant, crosses):
+    z = np.array([9.0, 5, -5, -9])
+    assert Ordering(np.arange(1.0, 5), np.array(cumulant), z / 500, z).crosses == crosses

@@ -80,7 +80,7 @@ def _groups(table: Table, key: str) -> Iterator[tuple[Any, dict[str, Floats]]]:
 
 def _by_size(table: Table, result: Result) -> Iterator[tuple[dict[str, Floats], dict[str, Any]]]:
     groups = list(_groups(table, "size"))[-MOST_SIZES:]
-    colours = matplotlib.colormaps["viridis"](np.linspace(0.88, 0, len(groups)))
+    colours = matplotlib.colormaps["viridis"](np.linspace(0, 0.88, len(groups))[::-1])
     for (size, columns), colour in zip(groups, colours, strict=True):
         yield columns, {"color": colour, "label": f"${result.scaling.size_symbol}$ = {size:.10g}"}
 

@@ -40,7 +40,8 @@ class Ordering:
 
     @property
     def crosses(self) -> bool:
-        return self.strength >= SIGNIFICANT
+        """Deep in the disordered phase all cumulants are near zero, and their crossings there mean nothing."""
+        return self.strength >= SIGNIFICANT and self.cumulant[self._split - 1 :][:2].mean() > ALMOST_DISORDERED
 
     @property
     def crossing(self) -> float:

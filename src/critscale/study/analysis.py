@@ -13,7 +13,7 @@ from critscale.scaling.curves import Curve, ReweightedCurve, binder, mean_output
 from critscale.scaling.cuts import Cut, disagreement, fit_cuts
 from critscale.scaling.exponents import Exponents, fit_exponents
 from critscale.scaling.interpolation import InterpolatedCurve
-from critscale.scaling.ordering import MIDWAY, Ordering, compare, runs_away
+from critscale.scaling.ordering import ALMOST_DISORDERED, MIDWAY, Ordering, compare, runs_away
 from critscale.stats.estimate import Estimate
 from critscale.study.readout import Readout
 
@@ -64,7 +64,8 @@ def analyse(
 ) -> Analysis:  # fmt: skip
     """`curves` run from small to large, and `identity` is the system's where that is known.
 
-    `crossed_near` is given where other samples have shown already that the cumulants cross.
+    `crossed_near` is given where other samples have shown already that the cumulants cross. Where no class is
+    expected, the corrections can be anything, and these samples must show it again.
     """
     analysis = Analysis(curves, scaling, readout)
     if not curves:
@@ -73,7 +74,7 @@ def analyse(
         _find_crossover(analysis)
     else:
         ordering = clearest_ordering(curves)
-        start = ordering.crossing if ordering.crosses else crossed_near
+        start = ordering.crossing if ordering.crosses else crossed_near if scaling.universality else None
         if start is None:
             _explain_absence(analysis, ordering)
         elif _fit_binder(analysis, start) and readout:
@@ -187,6 +188,12 @@ def _problem(crossing: Crossing | None, exponents: Exponents | None, scaling: Sc
         )
     if crossing.average.p_value < HOPELESS_FIT:
         return "no scaling form fits the crossings. Check that the chains are in equilibrium, and add larger sizes"
+    sharpens = exponents is not None and exponents.inverse_nu.value > 3 * exponents.inverse_nu.error
+    if np.median(crossing.values) < ALMOST_DISORDERED or not (sharpens or scaling.universality):
+        return (
+            f"the curves meet near T = {crossing.tc.value:.6g}, but nothing there marks a critical point. "
+            "Add larger sizes, and sample for longer"
+        )
     volume = 1 if scaling.in_sites else scaling.dimension or 1
     if exponents and exponents.inverse_nu.value - 2 * exponents.inverse_nu.error > 0.85 * volume:
         return (

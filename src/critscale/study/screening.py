@@ -89,7 +89,7 @@ def screen(dataset: Dataset) -> Screened:
 
 def _pooled(dataset: Dataset, notes: list[str]) -> dict[tuple[int, float], list[Samples]]:
     """Where a size has a few configurations at each of many temperatures, neighbours form one series."""
-    points = {}
+    points: dict[tuple[int, float], list[Samples]] = {}
     for size, group in itertools.groupby(dataset.points.items(), lambda item: item[0][0]):
         places = dict(group)
         counts = [sum(chain.m.size for chain in chains) for chains in places.values()]
