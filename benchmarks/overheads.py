@@ -15,10 +15,11 @@ import critscale
 
 SYSTEM, ERROR = "scale-free:gamma=6.5,kmin=4", 5e-4
 PEAK_MEMORY = (
-    "import critscale, resource, sys;"
+    "import critscale, pathlib, sys;"
     "critscale.find_tc('square', sizes=[16, 32, 64], time=sys.argv[1], run=sys.argv[2]);"
-    "print(resource.getrusage(resource.RUSAGE_SELF).ru_maxrss / 1e3)"
+    "print(int(pathlib.Path('/proc/self/status').read_text().split('VmHWM:')[1].split()[0]) / 1e3)"
 )
+"""On Linux. The peak that `resource` reports would be inherited from this process."""
 
 
 def timed(**options: object) -> tuple[float, float, critscale.Result]:
