@@ -12,8 +12,7 @@ from critscale.stats.autocorrelation import autocorrelation_time
 
 
 def effective_samples(m: np.ndarray) -> float:
-    """Rows are independent chains. Short ones would hide their autocorrelation, so they must be long."""
-    return np.size(m) / (2 * autocorrelation_time(np.square(np.atleast_2d(m)[:256])))
+    return np.size(m) / (2 * autocorrelation_time(np.square(m)))
 
 
 def processor() -> str:
