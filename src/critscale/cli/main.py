@@ -1,5 +1,6 @@
 """Find critical temperatures and exponents, with error bars that hold."""
 
+import logging
 import re
 import signal
 import sys
@@ -230,6 +231,7 @@ def _unused_name(source: str) -> Path:
 
 
 def main() -> None:
+    logging.disable(logging.ERROR)  # Dask logs a traceback for a lost connection, which we report in one line
     for stop in (signal.SIGINT, signal.SIGTERM):  # a cluster's wall-time limit is another Ctrl-C
         signal.signal(stop, signal.default_int_handler)
     try:
