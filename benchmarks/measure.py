@@ -12,7 +12,8 @@ from critscale.stats.autocorrelation import autocorrelation_time
 
 
 def effective_samples(m: np.ndarray) -> float:
-    return np.size(m) / (2 * autocorrelation_time(np.square(m)))
+    """Rows are independent chains. Short ones would hide their autocorrelation, so they must be long."""
+    return np.size(m) / (2 * autocorrelation_time(np.square(np.atleast_2d(m)[:256])))
 
 
 def processor() -> str:

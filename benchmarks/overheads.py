@@ -64,8 +64,8 @@ def main() -> None:
             command = [sys.executable, "-c", PEAK_MEMORY, seconds, str(Path(scratch, seconds))]
             print(f"Peak memory of a stored run of {seconds}: {float(subprocess.check_output(command)):.0f} MB.")
     started = time.process_time()
-    critscale.sample(SYSTEM, size=16_000, temperature=3.66, samples=10_000, seed=1)
-    print(f"One graph of 16,000 nodes with 10,000 samples: {time.process_time() - started:.2f} s of one core.")
+    critscale.sample(SYSTEM, size=16_000, temperature=3.66, samples=10_000, chains=3, seed=1)
+    print(f"One graph of 16,000 nodes with 10,000 samples: {(time.process_time() - started) / 3:.2f} s of one core.")
 
 
 if __name__ == "__main__":

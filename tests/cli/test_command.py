@@ -1,4 +1,5 @@
 import json
+import os
 import signal
 import subprocess
 import sys
@@ -78,6 +79,7 @@ def test_sample_train_and_inspect(run, tmp_path):
         ("tc square --time soon", "like 90s"),
         ("tc square --sizes 8;16", "like 16,32,64"),
         ("tc square --sizes 16,8192 --time 10s", "needs about"),
+        ("tc square --device tpu", "no device called"),
         ("tc square --classifier none.json", "check the path"),
         ("train chain", "--tc"),
         ("analyze none/{L}.txt", "No data file"),
@@ -104,6 +106,15 @@ def test_no_command_overwrites_a_file_that_it_did_not_write(run, tmp_path, argum
     (tmp_path / name).write_text("mine")
     assert run(arguments)[0] == 2
     assert (tmp_path / name).read_text() == "mine"
+
+
+def test_cuda_without_a_gpu_gets_one_sentence(tmp_path):
+    command = [sys.executable, "-m", "critscale", "tc", "square", "--device", "cuda"]
+    done = subprocess.run(
+        command, capture_output=True, text=True, env=os.environ | {"CUDA_VISIBLE_DEVICES": ""}, check=False
+    )
+    assert (done.returncode, done.stderr.count("\n")) == (2, 1)
+    assert "--device cpu" in done.stderr
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])

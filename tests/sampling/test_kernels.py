@@ -1,4 +1,4 @@
-"""Every update goes through one harness: against exact answers, and shown to notice 1%."""
+"""Every update, on every device, goes through one harness: against exact answers, and shown to notice 1%."""
 
 from functools import partial
 
@@ -16,6 +16,7 @@ from exact import (
 )
 
 import critscale
+from critscale.sampling.device import open_device
 from critscale.sampling.graph_updates import GraphUpdates
 from critscale.sampling.tiling import tile, tile_by
 from critscale.sampling.wolff_tiles import TileWolff
@@ -30,6 +31,16 @@ UNEQUAL = Lattice("unequal", 1, (Bond(0, 0, (1, 0), 1.0), Bond(0, 0, (0, 1), 0.7
 SQUARE = as_system("square")
 # A hub whose row is longer than a block, a triangle, a tail, and a node with no edges.
 HUB = single_graph("hub", Edges(15, np.r_[[0] * 11, 1, 11, 12], np.r_[1:12, 2, 12, 13], None, ""), weighted=False)
+
+
+def has_gpu():
+    try:
+        return bool(open_device("cuda"))
+    except critscale.CritscaleError:
+        return False
+
+
+needs_gpu = pytest.mark.skipif(not has_gpu(), reason="needs an NVIDIA GPU")
 
 
 def recorded(updates, clusters, count):
@@ -60,12 +71,16 @@ def swendsen_wang(system, size, temperature, count):
     return energies(graph, spins), spins.sum(axis=1)
 
 
-def as_users_sample(system, size, temperature, count):
-    series = critscale.sample(system, size=size, temperature=temperature, samples=count, seed=4)
-    return series.e * system.sites(size), series.m * system.sites(size)
+def as_users_sample(system, size, temperature, count, device="cpu"):
+    chains = 1 if device == "cpu" else 500
+    series = critscale.sample(
+        system, size=size, temperature=temperature, samples=2 * count // chains, chains=chains, seed=4, device=device
+    )
+    return series.e[..., ::2] * system.sites(size), series.m[..., ::2] * system.sites(size)
 
 
-ANY_GRAPH = [wolff_graph, swendsen_wang]
+on_gpu = partial(as_users_sample, device="cuda")
+ANY_GRAPH = [wolff_graph, swendsen_wang, pytest.param(on_gpu, marks=needs_gpu, id="gpu")]
 EVERY_KERNEL = [*ANY_GRAPH, wolff_tiles]
 
 
@@ -103,7 +118,7 @@ def test_the_complete_graph_matches_enumeration():
 @pytest.mark.parametrize("kernel", EVERY_KERNEL)
 @pytest.mark.parametrize("size", SQUARE_ENERGIES)
 def test_the_exact_energy_is_matched_and_a_bond_probability_off_by_one_percent_is_not(kernel, size):
-    count = 2_000_000 // size**2 + 500
+    count = 2_000_000 // size**2 + (20_000 if kernel is on_gpu else 500)
     for temperature, right in ((SQUARE_TC, True), (with_bonds_off_by(0.01, SQUARE_TC), False)):
         energy, _ = kernel(SQUARE, size, temperature, count)
         assert (abs(z_score(energy / size**2, SQUARE_ENERGIES[size])) < PASSES) == right
@@ -120,13 +135,29 @@ def test_tiles_agree_with_the_plain_kernel(name, size, temperature):
         assert abs(z_score(tiled**2 - plain**2, 0)) < PASSES
 
 
+@pytest.mark.parametrize("device", ["cpu", pytest.param("cuda", marks=needs_gpu)])
 @pytest.mark.parametrize(
-    ("system", "size"), [(UNEQUAL, 16), (UNEQUAL, 67), ("cubic", 8), ("complete", 30), ("square", 50)]
+    ("system", "size"), [(UNEQUAL, 16), (UNEQUAL, 67), ("cubic", 8), ("complete", 30), ("square", 256), ("square", 640)]
 )
-def test_recorded_values_belong_to_the_spins_and_a_seed_repeats(system, size):
-    draw = partial(critscale.sample, system, size=size, temperature=2.3, samples=5, spins=True)
+def test_recorded_values_belong_to_the_spins_and_a_seed_repeats(system, size, device):
+    if (system, device) == ("complete", "cuda"):
+        return pytest.skip("the complete graph is not sampled on a GPU")
+    draw = partial(critscale.sample, system, size=size, temperature=2.3, samples=5, spins=True, device=device)
     series, graph = draw(seed=1), as_system(system).graph(size, None)
     assert np.allclose(series.m, series.spins.mean(axis=1), rtol=0, atol=1e-12)
     assert np.allclose(series.e, energies(graph, series.spins) / graph.sites, rtol=0, atol=1e-10)
     assert np.array_equal(series.spins, draw(seed=1).spins)
     assert not np.array_equal(series.spins, draw(seed=2).spins)
+
+
+@needs_gpu
+@pytest.mark.parametrize(
+    ("system", "size", "temperature"), [("scale-free", 4000, 3.66), ("square", 256, 2.27), ("cubic", 76, 4.52)]
+)
+def test_a_gpu_repeats_and_agrees_with_the_cpu_at_every_block_size(system, size, temperature):
+    draw = partial(critscale.sample, system, size=size, temperature=temperature, samples=50, chains=50, seed=7)
+    gpu, again, cpu = draw(device="cuda"), draw(device="cuda"), draw(device="cpu")
+    assert np.array_equal(gpu.m, again.m)
+    assert np.array_equal(gpu.e, again.e)
+    assert abs(z_score(gpu.e - cpu.e, 0)) < PASSES
+    assert abs(z_score(gpu.m**2 - cpu.m**2, 0)) < PASSES

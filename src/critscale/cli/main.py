@@ -64,6 +64,7 @@ def tc(
     seed: o.Seed = None,
     workers: o.Workers = None,
     scheduler: o.Scheduler = None,
+    device: o.Device = "cpu",
 ) -> None:
     """Simulate a system, and find its Tc and exponents."""
     find_tc, chosen = critscale.find_tc, o.numbers(sizes, int, "--sizes", "16,32,64")
@@ -71,7 +72,7 @@ def tc(
     with terminal.progress_bar() as progress:
         result = find_tc(
             system, model=model, weighted=weighted, sizes=chosen, time=time, error=error, classifier=classifier,
-            kernel=kernel, seed=seed, run=output, workers=workers, scheduler=scheduler,
+            kernel=kernel, seed=seed, run=output, workers=workers, scheduler=scheduler, device=device,
             progress=progress, overhead=_overhead(bool(output)),
         )  # fmt: skip
     terminal.finish(result, output, json)
@@ -86,9 +87,11 @@ def sample(
     model: o.Model = "ising",
     samples: Annotated[int, Option(help="Measurements in each chain.")] = 10_000,
     spins: Annotated[bool, Option("--spins", help="Keep the configurations as well.")] = False,
+    chains: Annotated[int, Option(help="Independent chains. A GPU needs thousands.")] = 1,
     weighted: o.Weighted = False,
     json: o.Json = False,
     seed: o.Seed = None,
+    device: o.Device = "cpu",
 ) -> None:
     """Record m and the energy at one size and temperature."""
     from critscale.study.sample import claim_series_file
@@ -97,7 +100,7 @@ def sample(
     with terminal.progress_bar():
         series = critscale.sample(
             system, size=size, temperature=temperature, model=model, weighted=weighted, samples=samples,
-            spins=spins, seed=seed,
+            spins=spins, chains=chains, seed=seed, device=device,
         )  # fmt: skip
     series.save(output)
     terminal.print_fields({"file": str(output), **series.summary()}, json)

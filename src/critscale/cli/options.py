@@ -29,6 +29,7 @@ Temperatures = Annotated[str | None, Option(help="A file or template with one te
 Seed = Annotated[int | None, Option(help="By default a fresh one, which the result records.")]
 Workers = Annotated[int | None, Option(help="The default is the cores that this process may use.")]
 Scheduler = Annotated[str | None, Option(help="The address of a Dask scheduler that runs the work.")]
+Device = Annotated[str, Option(help="cpu, or cuda for an NVIDIA GPU.")]
 Folder = Annotated[Path | None, Option("--output", "-o", help="A folder for result.json, report.html and the figures.")]
 Json = Annotated[bool, Option("--json", help="Print JSON instead of a table.")]
 

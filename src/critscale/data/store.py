@@ -113,11 +113,11 @@ class RunStore(RunFolder):
         self._commit(PLAN, "json", _json(entry))
         self.plan.append(entry)
 
-    def add_samples(self, batches: list[tuple[Task, Samples]], seconds: float) -> None:
+    def add_samples(self, batches: list[tuple[Task, Samples]], seconds: float, device: str) -> None:
         """One file for all the batches. `seconds` is the wall time spent since the last such file."""
         image = io.BytesIO()
         with h5py.File(image, "w") as file:
-            file.attrs.update(format_version=FORMAT_VERSION, version=__version__, seconds=seconds)
+            file.attrs.update(format_version=FORMAT_VERSION, version=__version__, seconds=seconds, device=device)
             for number, (task, samples) in enumerate(batches):
                 group = file.create_group(f"{number:06}")
                 group.attrs.update(task=json.dumps(vars(task)), sites=samples.sites, quenched=int(samples.quenched))

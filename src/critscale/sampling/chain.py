@@ -1,4 +1,4 @@
-"""Markov chains: the choice of kernel, the warm-up and the measurements."""
+"""One Markov chain on the CPU: the choice of kernel, the warm-up and the measurements."""
 
 from concurrent.futures import CancelledError
 from threading import Event
@@ -6,11 +6,8 @@ from threading import Event
 import numpy as np
 
 from critscale.arrays import Array, Floats
-from critscale.data.samples import Samples
-from critscale.data.task import Task
 from critscale.sampling.complete import CompleteDraws
 from critscale.sampling.graph_updates import GraphUpdates
-from critscale.sampling.streams import chain_generator
 from critscale.sampling.tiling import Tiling, tile
 from critscale.sampling.wolff_tiles import TileWolff
 from critscale.systems.ensembles import Complete
@@ -85,15 +82,3 @@ class Chain:
     def _check_stop(self) -> None:
         if self._stop is not None and self._stop.is_set():
             raise CancelledError
-
-
-def run_task(system: System, seed: int, task: Task, stop: Event | None = None) -> Samples:
-    series = np.empty((2, task.chains, task.samples), np.float32)
-    controls = []
-    sites = system.sites(task.size)  # e times this must be the total, also where a user's graph has fewer nodes
-    for row, number in enumerate(task.chain_numbers):
-        chain = Chain(system, task.size, task.temperature, chain_generator(seed, task.size, number), stop)
-        m, e = chain.measure(task.burn_in + task.samples)
-        series[:, row] = m[task.burn_in :], e[task.burn_in :] * (chain.sites / sites)
-        controls.append(chain.controls)
-    return Samples(task.size, sites, task.temperature, series[0], series[1], system.random, np.array(controls))

@@ -13,6 +13,7 @@ from critscale.data.store import RunStore
 from critscale.errors import CritscaleError
 from critscale.models.catalogue import model_name
 from critscale.models.universality import expected_scaling
+from critscale.sampling.device import device_for, open_device
 from critscale.study import settings
 from critscale.study.budget import Budget
 from critscale.study.readout import ClassifierLike, choose_readout
@@ -41,6 +42,7 @@ def find_tc(
     workers: int | None = None,
     executor: Executor | None = None,
     scheduler: str | None = None,
+    device: str = "cpu",
     progress: Progress | None = None,
     overhead: float = 0.0,
 ) -> Result:
@@ -69,7 +71,9 @@ def find_tc(
     sizes = sizes or ([chosen.only_size] if chosen.only_size else None)
     scaling = expected_scaling(chosen.dimension, chosen.degree_exponent)
     readout = choose_readout(classifier, kernel, scaling)
-    fresh_seed = settings.seed_or_fresh(seed)
+    backend, fresh_seed = device_for(device, chosen), settings.seed_or_fresh(seed)
+    if workers is None and executor is None and scheduler is None:
+        workers = backend.threads_per_core * settings.worker_count(None)
     for size in sizes or ():
         chosen.check(size, 1 if executor or scheduler else settings.worker_count(workers))
     header: dict[str, Any] = {"system": chosen.name, "identity": chosen.identity(), "model": model, "seed": fresh_seed}
@@ -81,11 +85,11 @@ def find_tc(
             _check_same_run(store, header, seed)
             header["seed"] = store.header["seed"]
             budget.reserve += store.seconds
-        runner = Runner(chosen, header["seed"], pool, store, last_commit=budget.started)
+        runner = Runner(chosen, header["seed"], backend, pool, store, last_commit=budget.started)
         stack.callback(runner.commit)
         study = Study(runner, scaling, readout, sizes, budget, progress or (lambda share, state: None))
         analysis = study.run()
-        used = {"sizes": sizes, "time": budget.seconds, "error": budget.error, "workers": pool.count}
+        used = {"sizes": sizes, "time": budget.seconds, "error": budget.error, "device": device, "workers": pool.count}
         return study.result(analysis, header | used)
 
 
@@ -108,7 +112,7 @@ def replay(
             raise CritscaleError(f"This result comes from critscale {fields['version']}; install that to replay it.")
         recorded = from_identity(record["system"], record["identity"])
         trained = record["classifier"] and Classifier.from_json(record["classifier"])
-        seed, sizes, kernel = (record[key] for key in ("seed", "sizes", "kernel"))
+        seed, sizes, kernel, device = (record[key] for key in ("seed", "sizes", "kernel", "device"))
     except (OSError, ValueError, KeyError, TypeError):
         raise CritscaleError(f"{result} is not a result of critscale tc; give its result.json.") from None
     system = recorded if system is None else as_system(system, weighted, sizes)
@@ -116,7 +120,7 @@ def replay(
         raise CritscaleError(f"{system.name} is not the system of this result; give {recorded.name}.")
     scaling = expected_scaling(system.dimension, system.degree_exponent)
     with open_workers(workers, None, None) as pool:
-        runner = Runner(system, seed, pool)
+        runner = Runner(system, seed, open_device(device), pool)
         readout, budget = choose_readout(trained, kernel, scaling), Budget(None, record["error"], monotonic())
         study = Study(runner, scaling, readout, sizes, budget, progress or (lambda share, state: None))
         return study.result(study.replay(record), record)

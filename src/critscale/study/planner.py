@@ -27,7 +27,6 @@ EVEN_SHARE = 0.2
 """Of the work is spread evenly: it tests the fits."""
 SAMPLES_PER_GRAPH = (300, 400, 4000)
 """The least, the first guess and the most."""
-TASK_WORK = 0.2
 CHAIN_OVER_WARM_UP = 10
 LONGEST_CHAIN = 200_000
 CHAIN_WORK = 5.0
@@ -92,7 +91,7 @@ class Planner:
             chains = max(chains, 1 if same else 12 if self.system.random else 4)
             orders.append(Task(size, temperature, self.ledger.next_chain(size), chains, length, burn_in, reach))
             self.ledger.reserve(orders[-1])
-            parts.append(max(1, min(chains, math.ceil(cost.of(orders[-1]) / TASK_WORK))))
+            parts.append(max(1, min(chains // cost.lanes, math.ceil(cost.of(orders[-1]) / cost.task))))
         return Round(tuple(orders), tuple(parts))
 
     def _guide(self, size: int) -> Ledger:
@@ -110,7 +109,7 @@ class Planner:
             least, _, most = SAMPLES_PER_GRAPH
             best = math.sqrt(warm_up * self._thermal_over_disorder(size))
             return 2 * int(max(least, min(best, most, work / FEWEST_GRAPHS / cost.measurement)) / 2)
-        share = min(TASK_WORK, work / 4) / cost.measurement
+        share = min(cost.task, work / 4) / cost.lanes / cost.measurement
         efficient = min(CHAIN_OVER_WARM_UP * warm_up, FEWEST_SAMPLES / 4, CHAIN_WORK / cost.measurement)
         return int(min(max(share, efficient, warm_up), LONGEST_CHAIN))
 

@@ -10,7 +10,8 @@ from critscale.data.samples import Samples
 from critscale.data.store import RunStore
 from critscale.data.task import Round, Task
 from critscale.errors import CritscaleError
-from critscale.sampling.cost import Cost, cost_of
+from critscale.sampling.cost import Cost
+from critscale.sampling.device import Cpu, Device
 from critscale.stats.tally import Observables, Tally
 from critscale.study.ledger import Ledger
 from critscale.study.observables import settled_tally
@@ -18,8 +19,6 @@ from critscale.study.workers import Outcome, Workers, perform
 from critscale.systems.system import System
 from critscale.version import __version__
 
-MOST_SITES = 2_200_000
-"""Of a size that a study chooses. It bounds the memory, and the work that an interruption can lose."""
 COMMIT_SECONDS = 2.0
 COMMIT_BYTES = 64e6
 
@@ -30,26 +29,27 @@ class Runner:
 
     system: System
     seed: int
+    device: Device
     workers: Workers
     store: RunStore | None = None
     last_commit: float = field(default_factory=monotonic)
     rate: float | None = None
     """Counted work done per second of wall time, in the last round that ran any."""
-    _costs: dict[int, Cost] = field(default_factory=dict)
+    _costs: dict[tuple[int, bool], Cost] = field(default_factory=dict)
     _paces: dict[int, float] = field(default_factory=dict)
     _uncommitted: list[tuple[Task, Samples]] = field(default_factory=list)
 
-    def cost(self, size: int) -> Cost:
-        if size not in self._costs:
-            self._costs[size] = cost_of(self.system, size)
-        return self._costs[size]
+    def cost(self, size: int, pilot: bool = False) -> Cost:
+        if (size, pilot) not in self._costs:
+            self._costs[size, pilot] = self._device(pilot).cost(self.system, size)
+        return self._costs[size, pilot]
 
     def usable(self, size: int) -> bool:
         """Whether a study may choose this size by itself."""
-        return self.system.sites(size) <= MOST_SITES and self.system.fits(size, self.workers.local)
+        return self.system.sites(size) <= self.device.most_sites and self.system.fits(size, self.workers.local)
 
     def work(self, task: Task) -> float:
-        return self.cost(task.size).of(task)
+        return self.cost(task.size, task.is_pilot).of(task)
 
     def run(
         self,
@@ -91,8 +91,15 @@ class Runner:
                     finished[number] = None
                     skipped.append(number)
                 else:
-                    what = self.system, self.seed, task, observables(task.size), bool(self.store), self.workers.stop
-                    running[self.workers.executor.submit(perform, __version__, *what)] = number
+                    arguments = (
+                        self._device(task.is_pilot).name,
+                        self.system,
+                        self.seed,
+                        task,
+                        observables(task.size),
+                        bool(self.store),
+                    )
+                    running[self.workers.executor.submit(perform, __version__, *arguments, self.workers.stop)] = number
                     work += self.work(task)
                 collect(leave=in_flight - 1)
             collect(leave=0)
@@ -105,13 +112,17 @@ class Runner:
     def commit(self) -> None:
         if self.store and self._uncommitted:
             now = monotonic()
-            self.store.add_samples(self._uncommitted, now - self.last_commit)
+            self.store.add_samples(self._uncommitted, now - self.last_commit, self.device.name)
             self._uncommitted, self.last_commit = [], now
+
+    def _device(self, pilot: bool) -> Device:
+        """The search runs a few short chains at a time, which would leave a GPU idle."""
+        return Cpu() if pilot else self.device
 
     def _duration(self, task: Task) -> float:
         """Expected seconds, with some of the wait for a free worker."""
         known = min(self._paces, key=lambda size: abs(math.log(size / task.size)), default=None)
-        return 0.0 if known is None else 1.2 * self._paces[known] * self.work(task)
+        return 0.0 if known is None else 1.2 * self._paces[known] * self.cost(task.size).span(task)
 
     def _receive(self, task: Task, future: Future[Outcome]) -> Tally:
         try:
@@ -119,7 +130,7 @@ class Runner:
         except (CancelledError, OSError) as error:
             raise CritscaleError(f"The workers were lost ({error!r}); restore them, and run again.") from None
         if not task.is_pilot:
-            pace = outcome.seconds / self.work(task)
+            pace = outcome.seconds / self.cost(task.size).span(task)
             self._paces[task.size] = (pace + self._paces.get(task.size, pace)) / 2
         if outcome.samples:
             self._uncommitted.append((task, outcome.samples))

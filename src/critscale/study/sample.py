@@ -13,8 +13,7 @@ from critscale.arrays import Array, Floats
 from critscale.errors import CritscaleError
 from critscale.files import claim_file, write_whole
 from critscale.models.catalogue import model_name
-from critscale.sampling.chain import Chain
-from critscale.sampling.streams import chain_generator
+from critscale.sampling.device import device_for
 from critscale.stats.autocorrelation import BURN_IN_TIMES, slowest_time
 from critscale.study import settings
 from critscale.systems.catalogue import SystemLike, as_system
@@ -26,7 +25,7 @@ MARK = "critscale_version"
 
 @dataclass(frozen=True)
 class Series:
-    """`m` and `e` are per spin, with the warm-up removed."""
+    """`m` and `e` are per spin, with the warm-up removed. With several chains, each is a row."""
 
     system: str
     dimension: int | None
@@ -82,36 +81,43 @@ def sample(
     weighted: bool = False,
     samples: int = 10_000,
     spins: bool = False,
+    chains: int = 1,
     seed: int | None = None,
+    device: str = "cpu",
 ) -> Series:
-    """Sample a system in equilibrium, with one chain on one core.
+    """Sample a system in equilibrium, on one core or on a GPU.
 
     Args:
         size: Cells per side, or nodes. A single graph has its own.
-        samples: Measurements, about half an autocorrelation time apart near Tc.
-        spins: Keep the configurations as well.
+        samples: Measurements in each chain, about half an autocorrelation time apart near Tc.
+        spins: Keep the configurations as well. That needs a single chain.
+        chains: Independent chains, each on a graph of its own if the system is random. A GPU needs thousands.
     """
     chosen = as_system(system, weighted, [size] if size else None)
+    backend = device_for(device, chosen)
     model_name(model)
     temperature = settings.positive(temperature, "The temperature", "2.27")
     samples = settings.whole(samples, "The number of samples", 1, 10**12)
-    seed = settings.seed_or_fresh(seed)
+    chains, seed = settings.whole(chains, "The number of chains", 1, 10**7), settings.seed_or_fresh(seed)
     size = chosen.only_size if size is None else size
     if size is None:
         raise CritscaleError(f"{chosen.name} needs a size; give one such as --size 32.")
-    chosen.check(size)
-    needed = (samples + FIRST_BURN_IN) * (48 + (2 * chosen.sites(size) if spins else 0))
+    chosen.check(size, chains if chosen.random else 1)
+    if spins and chains > 1:
+        raise CritscaleError("Spins are kept for a single chain only; ask for one chain, or leave out the spins.")
+    needed = chains * (samples + FIRST_BURN_IN) * (48 + (2 * chosen.sites(size) if spins else 0))
     if needed > psutil.virtual_memory().available:
         raise CritscaleError(f"These samples would need {needed / 1e9:.3g} GB of memory; ask for fewer.")
-    chain = Chain(chosen, size, temperature, chain_generator(seed, size, 0))
+    running = backend.start(chosen, size, temperature, seed, range(chains))
     burn_in, step = 0, FIRST_BURN_IN
     while True:  # each stretch is as long as all before it, and judges whether they were enough
-        tau = slowest_time(*chain.measure(step))
+        tau = slowest_time(*running.measure(step)[:2])
         burn_in += step
         if burn_in >= 1.5 * BURN_IN_TIMES * tau:
             break
         step = burn_in
-    configurations = np.empty((samples, chain.sites), np.int8) if spins else None
-    m, e = chain.measure(samples, configurations)
+    m, e, configurations = running.measure(samples, spins)
     tau = slowest_time(m, e)
+    if chains == 1:
+        m, e = m[0], e[0]
     return Series(chosen.name, chosen.dimension, size, temperature, seed, m, e, configurations, tau, burn_in)

@@ -156,12 +156,14 @@ class Study:
                 )
 
     def _first_work(self) -> float:
-        return sum(map(self.planner.least_work, self.sizes or self.planner.affordable_sizes(0))) / 2
+        least = sum(map(self.planner.least_work, self.sizes or self.planner.affordable_sizes(0)))
+        return max(least / 2, self.runner.device.least_round)
 
     def _next_work(self, analysis: Analysis | None) -> float | None:
         if analysis is None or (self.sizes is None and len(self.ledger.sizes) < 2):
             return self._first_work() if analysis is None or self.budget.left > 0 else None
-        rate = self.runner.rate or self.runner.workers.count
+        # A small round cannot fill a GPU, and understates its rate. Too much work is safe: the deadline cuts it.
+        rate = max(self.runner.rate or self.runner.workers.count, self.runner.device.least_rate)
         work = self.budget.next_work(self.planner.total_done(), _error(analysis), rate)
         if new := set(self.sizes or ()) - set(self.ledger.sizes):
             return max(work or 0, sum(map(self.planner.least_work, new))) if self.budget.left > 0 else None

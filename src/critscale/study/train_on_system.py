@@ -8,6 +8,7 @@ import numpy as np
 from critscale.arrays import Floats
 from critscale.classifiers.threshold import Density, Learned, balance_point, window_around
 from critscale.errors import CritscaleError
+from critscale.sampling.device import Cpu
 from critscale.scaling.curves import ABS_M, Curve, variance_of_abs_m
 from critscale.study.budget import Budget
 from critscale.study.ledger import Ledger
@@ -43,7 +44,7 @@ def learn_from_system(
     if system.only_size:
         raise CritscaleError(f"{system.name} has one size, and an exponent needs two; train on a family of systems.")
     with open_workers(workers, None, scheduler) as pool:
-        runner = Runner(system, seed, pool)
+        runner = Runner(system, seed, Cpu(), pool)
         search, ledger = Search(runner), Ledger(system.sites)
         planner = Planner(runner, ledger, search.ledger)
         for size in sizes or ():

@@ -12,7 +12,7 @@ from threadpoolctl import threadpool_limits
 from critscale.data.samples import Samples
 from critscale.data.task import Task
 from critscale.errors import CritscaleError
-from critscale.sampling.chain import run_task
+from critscale.sampling.device import open_device, run_task
 from critscale.stats.tally import Observables, Tally
 from critscale.study.observables import settled_tally
 from critscale.study.settings import worker_count
@@ -44,14 +44,14 @@ class Outcome:
 
 
 def perform(
-    version: str, system: System, seed: int, task: Task, observables: Observables, keep: bool,
+    version: str, device: str, system: System, seed: int, task: Task, observables: Observables, keep: bool,
     stop: Event | None,
 ) -> Outcome:  # fmt: skip
     """Run one task and sum it. `keep` sends the samples back as well."""
     if version != __version__:
         raise CritscaleError(_other_version(__version__, version))
     started = monotonic()
-    samples = run_task(system, seed, task, stop)
+    samples = run_task(open_device(device), system, seed, task, stop)
     tally = settled_tally(samples, observables, task.reach, task.burn_in)
     return Outcome(tally, samples if keep else None, monotonic() - started)
 

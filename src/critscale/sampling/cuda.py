@@ -1,0 +1,188 @@
+"""Many chains at once on an NVIDIA GPU. CuPy is used here and in `cuda_kernel`, and nowhere else."""
+
+from concurrent.futures import CancelledError
+from threading import Event, Lock, local
+from typing import Any, NamedTuple
+
+import cupy
+import numpy as np
+from numpy import uint32
+
+from critscale.arrays import Array, Floats
+from critscale.errors import CritscaleError
+from critscale.sampling import streams
+from critscale.sampling.chain import TUNING_SWEEPS, flips_between_measurements
+from critscale.sampling.cost import NANOSECOND, Cost
+from critscale.sampling.cuda_kernel import SITES_PER_WORD, wolff
+from critscale.systems.graph import Graph
+from critscale.systems.system import System
+
+WARP = 32
+SHARED_BYTES = 48 * 1024
+"""The shared memory that a kernel gets by default."""
+FLIPS_PER_THREAD = 4e5
+"""In one launch. A launch cannot be interrupted, so each stays near a second."""
+MOST_ENTRIES = 2**29
+"""In one array, so that the kernel's indices stay in 32 bits."""
+TASK_BYTES = 6e8
+
+_LAUNCHING = Lock()
+_THREAD = local()
+
+
+class Cuda:
+    name = "cuda"
+    most_sites = 600_000
+    together = 1 << 14
+    least_round, least_rate = 0.3, 0.8
+    threads_per_core = 2  # one builds graphs while the other waits for its launch
+
+    def __init__(self) -> None:
+        device = cupy.cuda.Device()
+        self._processors = device.attributes["MultiProcessorCount"]
+        self._task_bytes = min(TASK_BYTES, device.mem_info[1] / 64)
+
+    def cost(self, system: System, size: int) -> Cost:
+        """Graphs are built on the CPU, and that counts as well."""
+        sites, degree = system.sites(size), system.mean_degree()
+        flip = (0.012 if system.random else 0.005) * degree * min(3, 1 + sites / 5e5)
+        building = degree * min(3, 0.6 + sites / 2e5) if system.random else 0
+        resident = self._processors * 32 * WARP // shape_of(system, size).threads
+        chain_bytes = 4 * sites * (2 + degree if system.random else 1)
+        return Cost(
+            measurement=(60 + flip * spacing(system, size)) * NANOSECOND,
+            chain=(2e-4 if system.random else 4e-5) + (20 * flip + building) * sites * NANOSECOND,
+            task=0.1,
+            lanes=max(1, int(min(resident / 8, self._task_bytes / chain_bytes))),
+        )
+
+    def start(
+        self, system: System, size: int, temperature: float, seed: int, numbers: range, stop: Event | None = None
+    ) -> "CudaChains":
+        if len(numbers) * system.sites(size) * (system.mean_degree() + 1 if system.random else 1) > MOST_ENTRIES:
+            raise CritscaleError(f"{len(numbers)} chains of size {size} are too many for one launch; ask for fewer.")
+        generators = [streams.chain_generator(seed, size, number) for number in numbers]
+        graphs = [system.graph(size, rng) for rng in (generators if system.random else generators[:1])]
+        if {graph.sites for graph in graphs} != {system.sites(size)}:
+            raise CritscaleError("On a GPU every graph needs exactly `size` nodes; return that many, or use the cpu.")
+        words = np.array([rng.bit_generator.random_raw(2) for rng in generators])
+        try:
+            return CudaChains(graphs, temperature, words, spacing(system, size), shape_of(system, size), stop)
+        except cupy.cuda.memory.OutOfMemoryError:
+            raise CritscaleError("The GPU's memory is full; use fewer workers or chains, or smaller sizes.") from None
+
+
+class Shape(NamedTuple):
+    """How a block works on a chain."""
+
+    threads: int
+    team: int
+    """2^team threads share a site's bonds."""
+    seeds: int
+    in_shared: bool
+
+
+def shape_of(system: System, size: int) -> Shape:
+    """Larger systems have wider shells. The seeds are about as many as it takes to hit the largest cluster."""
+    sites = system.sites(size)
+    threads = WARP << int(np.clip(np.log2(sites / 8000), 0, 4))
+    seeds = {1: 1, 2: 1, 3: 0.8 * sites ** (1 / 6)}.get(system.dimension or 0, 1.5 * sites**0.25)
+    return Shape(threads, 0, max(1, round(seeds)), 4 * (2 + sites // SITES_PER_WORD) <= SHARED_BYTES)
+
+
+def spacing(system: System, size: int) -> float:
+    """Flips between measurements: twice the CPU's, because here a measurement sums the energy afresh."""
+    return 2 * flips_between_measurements(system, size)
+
+
+class CudaChains:
+    """They start ordered. From there Wolff's first clusters are giant, and warm a system up by themselves."""
+
+    def __init__(
+        self, graphs: list[Graph], temperature: float, words: Array, flips: float, shape: Shape, stop: Event | None
+    ) -> None:
+        """`words` has two random words for each chain, and `flips` is wanted between measurements."""
+        self._count, self.sites, self._spacing, self._stop = len(words), graphs[0].sites, flips, stop
+        self._threads, site_words = shape.threads, -(-self.sites // SITES_PER_WORD)
+        self._shared_bytes = 4 + 4 * site_words * shape.in_shared
+        graph_of = np.arange(self._count, dtype=uint32) % len(graphs)
+        self.controls = [graphs[index].controls for index in graph_of]
+        weights = [graph.couplings for graph in graphs if graph.couplings is not None]
+        couplings = np.concatenate(weights) if weights else np.array([graphs[0].coupling])
+        self._unit = 1.0 if weights else graphs[0].coupling
+        self._all_bonds = np.array([w.sum() for w in weights] or [g.starts[-1] for g in graphs])[graph_of, None] / 2
+        with _stream():
+            self._spins = cupy.zeros(self._count * site_words, uint32)
+            self._updates = cupy.empty(self._count, uint32)
+            self._flips = cupy.empty(self._count, np.uint64)
+            self._arguments = (
+                self._spins,
+                cupy.empty(self._count * self.sites, uint32),
+                _upload(np.concatenate([graph.starts for graph in graphs])),
+                _upload(np.concatenate([graph.neighbours for graph in graphs])),
+                _upload(graph_of),
+                _upload(np.cumsum([0, *(len(graph.neighbours) for graph in graphs)], dtype=uint32)),
+                _upload(streams.bond_thresholds(couplings, temperature)),
+                _upload(couplings),
+                np.bool_(bool(weights)),
+                _upload(words[:, 0].astype(uint32)),
+                _upload(words[:, 1].copy()),
+                self._updates,
+                self._flips,
+                *map(uint32, (self.sites, shape.seeds, shape.team)),
+                np.bool_(shape.in_shared),
+            )
+            self._tune()
+
+    def measure(self, count: int, spins: bool = False) -> tuple[Floats, Floats, Array | None]:
+        step = 1 if spins else max(1, int(FLIPS_PER_THREAD * self._threads / self._spacing))
+        parts, configurations = [], []
+        with _stream():
+            for start in range(0, count, step):
+                parts.append(self._launch(min(step, count - start)))
+                if spins:
+                    bits = np.unpackbits(self._spins.get().view(np.uint8), count=2 * self.sites, bitorder="little")[::2]
+                    configurations.append(2 * bits.view(np.int8) - 1)
+        up, broken = np.concatenate(parts, axis=1).transpose(2, 0, 1)
+        energy = (2 * broken - self._all_bonds) * self._unit
+        return ((2 * up - self.sites) / self.sites, energy / self.sites, np.array(configurations) if spins else None)
+
+    def _tune(self) -> None:
+        """Fix each chain's updates between measurements, from the last of ever longer runs."""
+        updates, sizes = np.full(self._count, 2, uint32), np.zeros(self._count)
+        while updates.any():
+            self._updates.set(updates)
+            self._launch(1)
+            flips = self._flips.get()
+            long_enough = flips >= 2 * TUNING_SWEEPS * self.sites
+            sizes[long_enough] = flips[long_enough] / updates[long_enough]
+            updates = np.where(long_enough, 0, 2 * updates).astype(uint32)
+        self._updates.set(np.maximum(1, np.rint(self._spacing / sizes)).astype(uint32))
+
+    def _launch(self, count: int) -> Floats:
+        """The up spins and the broken bonds' J, (chains, count, 2)."""
+        if self._stop is not None and self._stop.is_set():
+            raise CancelledError
+        totals = cupy.empty(2 * self._count * count * (self._threads // WARP))
+        with _LAUNCHING:  # the first launch compiles
+            wolff(
+                (self._count,),
+                (self._threads,),
+                (*self._arguments, totals, uint32(count)),
+                shared_mem=self._shared_bytes,
+            )
+        _stream().synchronize()
+        return totals.get().reshape(self._count, count, -1, 2).sum(axis=2)
+
+
+def _stream() -> Any:
+    """Each worker thread has a stream of its own, so that their launches share the GPU."""
+    if not hasattr(_THREAD, "stream"):
+        _THREAD.stream = cupy.cuda.Stream(non_blocking=True)
+    return _THREAD.stream
+
+
+def _upload(array: Array) -> Any:
+    on_device = cupy.empty(array.shape, array.dtype)
+    on_device.set(array)
+    return on_device

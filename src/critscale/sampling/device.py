@@ -1,0 +1,124 @@
+"""Where tasks run, and what they cost there."""
+
+import os
+from functools import cache
+from threading import Event
+from typing import Protocol
+
+import numpy as np
+
+from critscale.arrays import Array, Floats
+from critscale.data.samples import Samples
+from critscale.data.task import Task
+from critscale.errors import CritscaleError
+from critscale.names import unknown
+from critscale.sampling.chain import Chain, flips_between_measurements, tiling_of
+from critscale.sampling.cost import NANOSECOND, Cost
+from critscale.sampling.streams import chain_generator
+from critscale.systems.ensembles import Complete
+from critscale.systems.system import System
+
+
+class Chains(Protocol):
+    """Warmed-up chains."""
+
+    sites: int
+    """Of the first. A user's ensemble may differ from its nominal size."""
+    controls: list[Floats]
+
+    def measure(self, count: int, spins: bool = False) -> tuple[Floats, Floats, Array | None]:
+        """The next m and e per spin, (chains, count), and on request the first chain's (count, sites) spins."""
+
+
+class Device(Protocol):
+    name: str
+    most_sites: int
+    """Of a size that a study chooses. It bounds the memory, and the work that an interruption can lose."""
+    least_round: float
+    """The work that keeps it busy."""
+    least_rate: float
+    """Counted work per second that plans may rely on."""
+    threads_per_core: int
+    together: int
+    """The most chains of a task that are started at one time."""
+
+    def cost(self, system: System, size: int) -> Cost: ...
+
+    def start(
+        self, system: System, size: int, temperature: float, seed: int, numbers: range, stop: Event | None = None
+    ) -> Chains: ...
+
+
+class CpuChains:
+    def __init__(self, chains: list[Chain]) -> None:
+        self._chains = chains
+        self.sites, self.controls = chains[0].sites, [chain.controls for chain in chains]
+
+    def measure(self, count: int, spins: bool = False) -> tuple[Floats, Floats, Array | None]:
+        configurations = np.empty((count, self.sites), np.int8) if spins else None
+        m, e = zip(*(chain.measure(count, configurations) for chain in self._chains), strict=True)
+        return np.array(m), np.array(e), configurations
+
+
+class Cpu:
+    name = "cpu"
+    most_sites = 2_200_000
+    least_round = least_rate = 0.0
+    threads_per_core = 1
+    together = 1
+
+    def cost(self, system: System, size: int) -> Cost:
+        sites = system.sites(size)
+        if isinstance(system, Complete):
+            return Cost(measurement=(250 + sites / 50) * NANOSECOND, chain=2e-4 + 30 * sites * NANOSECOND)
+        if tiling := tiling_of(system, size):
+            flip = (0.9 + 0.14 * len(tiling.inner + tiling.outer)) * (1 if system.dimension == 2 else 2.2)
+        else:
+            flip = (3 + 1.1 * system.mean_degree()) * min(3, 1 + sites / 7e5)
+        warm_up = 8 * flip + system.mean_degree() * (20 if system.random else 10)
+        return Cost(
+            measurement=(150 + flip * flips_between_measurements(system, size)) * NANOSECOND,
+            chain=2e-4 + warm_up * sites * NANOSECOND,
+        )
+
+    def start(
+        self, system: System, size: int, temperature: float, seed: int, numbers: range, stop: Event | None = None
+    ) -> Chains:
+        return CpuChains([Chain(system, size, temperature, chain_generator(seed, size, n), stop) for n in numbers])
+
+
+def run_task(device: Device, system: System, seed: int, task: Task, stop: Event | None = None) -> Samples:
+    series = np.empty((2, task.chains, task.samples), np.float32)
+    controls: list[Floats] = []
+    sites = system.sites(task.size)  # e times this must be the total energy
+    for first in range(0, task.chains, device.together):
+        rows = np.s_[first : first + device.together]
+        chains = device.start(system, task.size, task.temperature, seed, task.chain_numbers[rows], stop)
+        m, e, _ = chains.measure(task.burn_in + task.samples)
+        series[0, rows], series[1, rows] = m[:, task.burn_in :], e[:, task.burn_in :] * (chains.sites / sites)
+        controls += chains.controls
+    return Samples(task.size, sites, task.temperature, series[0], series[1], system.random, np.array(controls))
+
+
+@cache
+def open_device(name: str) -> Device:
+    if name == "cpu":
+        return Cpu()
+    if name != "cuda":
+        raise unknown("device", name, ["cpu", "cuda"])
+    os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")  # a hardware queue for each worker's stream
+    try:
+        from critscale.sampling.cuda import Cuda
+
+        return Cuda()
+    except (ImportError, RuntimeError, OSError):
+        raise CritscaleError(
+            "The device cuda needs an NVIDIA GPU and CuPy (critscale's cuda extra); install those, or use --device cpu."
+        ) from None
+
+
+def device_for(name: str, system: System) -> Device:
+    device = open_device(name)
+    if name != "cpu" and isinstance(system, Complete):
+        raise CritscaleError("The complete graph's states are drawn directly, with no use for a GPU; use --device cpu.")
+    return device
