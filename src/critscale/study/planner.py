@@ -31,6 +31,8 @@ CHAIN_OVER_WARM_UP = 10
 LONGEST_CHAIN = 200_000
 CHAIN_WORK = 5.0
 """An interruption loses the running chains, so on huge lattices they are cut short."""
+MOST_TASKS, LARGEST_TASK = 2000, 10
+"""In a long round tasks grow, up to this factor, so that one coordinator can feed more workers."""
 CLOSE = 0.2
 """A temperature within this share of its reach from the target is kept."""
 
@@ -91,7 +93,8 @@ class Planner:
             chains = max(chains, 1 if same else 12 if self.system.random else 4)
             orders.append(Task(size, temperature, self.ledger.next_chain(size), chains, length, burn_in, reach))
             self.ledger.reserve(orders[-1])
-            parts.append(max(1, min(chains // cost.lanes, math.ceil(cost.of(orders[-1]) / cost.task))))
+            task = min(max(cost.task, sum(work.values()) / MOST_TASKS), LARGEST_TASK * cost.task)
+            parts.append(max(1, min(chains // cost.lanes, math.ceil(cost.of(orders[-1]) / task))))
         return Round(tuple(orders), tuple(parts))
 
     def _guide(self, size: int) -> Ledger:
