@@ -18,6 +18,11 @@ def open_text(path: Path) -> TextIO:
     return opener(path, "rt", encoding="utf-8-sig", errors="replace")
 
 
+def is_binary(line: str) -> bool:
+    """Whether a line from `open_text` shows that its file is not text in UTF-8."""
+    return "\0" in line or line.startswith("\ufffd")
+
+
 def split_row(line: str, separator: str) -> list[str]:
     """The cells, without a trailing comment or trailing empty cells."""
     line = (re.split(_HASH, line)[0] if "#" in line else line).strip("\r\n")

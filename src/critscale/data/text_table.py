@@ -12,13 +12,13 @@ import numpy as np
 import pandas as pd
 
 from critscale.arrays import Floats
+from critscale.data.arrays_on_disk import CELLS_PER_CHUNK
 from critscale.data.roles import SKIP, role_of
 from critscale.errors import CritscaleError
-from critscale.text import COMMENT, SPACE, open_text, split_row
+from critscale.text import COMMENT, SPACE, is_binary, open_text, split_row
 
 SEPARATORS = {";": "semicolons", "\t": "tabs", ",": "commas", "|": "bars", SPACE: "spaces"}
 SNIFFED_LINES, SNIFFED_CHARACTERS = 200, 2_000_000
-CELLS_PER_CHUNK = 8_000_000
 _NUMBER = re.compile(r"[-+\N{MINUS SIGN}]?(\d+[.,]?\d*|[.,]\d+)([eE][-+]?\d+)?|[-+]?(nan|inf)", re.IGNORECASE)
 
 
@@ -128,7 +128,7 @@ def sniff(path: Path) -> TextTable:
     with open_text(path) as stream:
         budget, rows = SNIFFED_CHARACTERS, 0
         for number, line in enumerate(stream):
-            if "\0" in line or line.startswith("\ufffd"):
+            if is_binary(line):
                 raise CritscaleError(
                     f"{path} is not text in UTF-8; save it as that, or as npy, npz or HDF5 (a pickle is never opened)."
                 )

@@ -24,7 +24,12 @@ class Exponents:
 
     @property
     def nu(self) -> Estimate:
-        return self.inverse_nu.mapped(1 / self.inverse_nu.value, self.inverse_nu.value**-2)
+        return self.inverse_nu.reciprocal()
+
+    @property
+    def sharpens(self) -> bool:
+        """Whether the transition clearly narrows with size. Otherwise nu means nothing."""
+        return self.inverse_nu.value > 3 * self.inverse_nu.error
 
 
 def fit_power(

@@ -30,6 +30,9 @@ class Estimate:
         """The estimate of a function that has this value and derivative here."""
         return Estimate(value, abs(derivative) * self.statistical, abs(derivative) * self.systematic)
 
+    def reciprocal(self) -> "Estimate":
+        return self.mapped(1 / self.value, self.value**-2)
+
     def deviation(self, other: float, other_error: float = 0.0) -> float:
         """How many errors lie between this and another number."""
         return abs(self.value - other) / math.hypot(self.error, other_error)

@@ -163,7 +163,7 @@ def _fit_binder(analysis: Analysis, start: float) -> bool:
         analysis.transfer = "fails" if analysis.readout and not analysis.readout.trained else analysis.transfer
         return _fit_binder(analysis, start)
     analysis.verdict, analysis.binder = "continuous", crossing
-    if exponents and exponents.inverse_nu.value > 3 * exponents.inverse_nu.error:
+    if exponents and exponents.sharpens:
         analysis.exponents = exponents
     else:
         analysis.warnings.append("The samples are too few to fit exponents. Sample for longer near Tc.")
@@ -188,7 +188,7 @@ def _problem(crossing: Crossing | None, exponents: Exponents | None, scaling: Sc
         )
     if crossing.average.p_value < HOPELESS_FIT:
         return "no scaling form fits the crossings. Check that the chains are in equilibrium, and add larger sizes"
-    sharpens = exponents is not None and exponents.inverse_nu.value > 3 * exponents.inverse_nu.error
+    sharpens = exponents is not None and exponents.sharpens
     if np.median(crossing.values) < ALMOST_DISORDERED or not (sharpens or scaling.universality):
         return (
             f"the curves meet near T = {crossing.tc.value:.6g}, but nothing there marks a critical point. "

@@ -89,7 +89,7 @@ def collapse(
         tc=(found.centre if tc is None else Estimate(tc, 0.0)) if found else None,
         headline="collapse" if found else None,
         exponents={
-            "nu": found.power.mapped(1 / found.power.value, found.power.value**-2) if found and nu is None else None,
+            "nu": found.power.reciprocal() if found and nu is None else None,
             "beta_over_nu": found.kappa if found and fixed.kappa is None else None,
         },
         assumed=assumed,

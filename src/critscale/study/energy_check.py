@@ -57,7 +57,7 @@ def with_checked_energies(screened: Screened) -> Screened:
 
 
 def _in_words(scale: EnergyScale) -> str:
-    ratio = scale.factor.mapped(1 / scale.factor.value, scale.factor.value**-2)
+    ratio = scale.factor.reciprocal()
     simple = Fraction(ratio.value).limit_denominator(6)
     words = f"{simple} (fitted: {ratio})" if simple and ratio.deviation(float(simple)) < 3.5 else f"{ratio} (fitted)"
     return words + {0: " of", -1: " times N times", 1: " over N times"}[scale.power]

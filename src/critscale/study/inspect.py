@@ -1,6 +1,5 @@
 """`inspect`: how files were understood. It fits nothing."""
 
-from contextlib import suppress
 from pathlib import Path
 from typing import Any
 
@@ -45,10 +44,13 @@ def inspect(
 
 def _is_graph(path: Path) -> bool:
     """A table may start its rows with whole numbers too, but then its header names a size and a temperature."""
-    with suppress(CritscaleError, OSError):
-        if is_graph_file(path) and {"L", "T"} <= set(map(role_of, sniff(path).header or ())):
-            return False
-    return is_graph_file(path)
+    if not is_graph_file(path):
+        return False
+    try:
+        header = sniff(path).header or []
+    except (CritscaleError, OSError):
+        return True
+    return not {"L", "T"} <= set(map(role_of, header))
 
 
 def _samples(data: Data, columns: Columns, dim: int | None, temperatures: str | Path | None) -> dict[str, Any]:

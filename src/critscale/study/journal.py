@@ -3,7 +3,7 @@
 from typing import Any
 
 from critscale.data.store import RunFolder
-from critscale.data.task import Round
+from critscale.data.task import Round, Task
 from critscale.study.readout import Readout, Window
 
 
@@ -26,3 +26,8 @@ def stored_rounds(folder: RunFolder) -> list[Round]:
     listed = {task for planned in rounds for task in planned.tasks()}
     orphans = tuple(task for task in folder.places if not task.is_pilot and task not in listed)
     return [*rounds, Round(orphans, (1,) * len(orphans))] if orphans else rounds
+
+
+def stored_tasks(folder: RunFolder) -> list[Task]:
+    """Every planned task, done or not, in the order in which a study enters them."""
+    return [task for planned in stored_rounds(folder) for task in planned.tasks()]

@@ -25,7 +25,7 @@ def analyze_run(path: Path, classifier: ClassifierLike, kernel: str | None) -> R
     classifier = classifier or (last["classifier"] and Classifier.from_json(last["classifier"]))
     readout = choose_readout(classifier, kernel or last["kernel"], scaling)
     window, ledger = journal.stored_window(folder), Ledger(system.sites)
-    planned = [task for entry in journal.stored_rounds(folder) for task in entry.tasks()]
+    planned = journal.stored_tasks(folder)
     done = [task for task in planned if task in folder.places]
     for task in done or folder.places:
         observables = observables_for(readout, window, task.size, system.sites(task.size)) if window else moments
@@ -43,7 +43,7 @@ def analyze_run(path: Path, classifier: ClassifierLike, kernel: str | None) -> R
 def status(run: str | Path) -> dict[str, Any]:
     """What a run folder holds. It checks every file against its checksum, and fits nothing."""
     folder = RunFolder(Path(run))
-    planned = [task for entry in journal.stored_rounds(folder) for task in entry.tasks()]
+    planned = journal.stored_tasks(folder)
     chains: Counter[int] = Counter()
     samples: Counter[int] = Counter()
     for task in folder.places:

@@ -10,7 +10,7 @@ import pandas as pd
 
 from critscale.arrays import Array, Floats
 from critscale.errors import CritscaleError
-from critscale.text import COMMENT, SPACE, open_text, split_row
+from critscale.text import COMMENT, SPACE, is_binary, open_text, split_row
 
 SNIFFED_LINES = 2000
 NODE_HEADING = re.compile(r"source|target|from\w*|to(node\w*)?|src|dst|(node|vertex|id)[ _]?\w|[uvij]", re.IGNORECASE)
@@ -87,7 +87,7 @@ def _numbers(column: pd.Series) -> pd.Series:
 def _layout(path: Path) -> Layout:
     with open_text(path) as stream:
         top = list(itertools.islice(stream, SNIFFED_LINES))
-    if any("\0" in line or line.startswith("\ufffd") for line in top):
+    if any(map(is_binary, top)):
         raise CritscaleError(
             f"{path} is not text in UTF-8; save it as an edge list in that (a pickle is never opened)."
         )
