@@ -68,6 +68,9 @@ def _print_result(result: "Result") -> None:
             (name, value, f"{value.statistical:.1e}", f"{value.systematic:.1e}", remark) for name, value, remark in rows
         ]
         print_rows([("fitted", "value(error)", "statistical", "systematic", ""), *cells])
+    for verb, allowed in (("allow", True), ("exclude", False)):
+        if names := [known.name for known in result.classes if known.allowed == allowed]:
+            print(f"The exponents {verb}: {', '.join(names)}.")
     if result.tree_estimates:
         estimates = (f"{name.replace('_', ' ')} {value:.5g}" for name, value in result.tree_estimates.items())
         print(f"Assuming a tree-like graph: {', '.join(estimates)}.")

@@ -1,10 +1,10 @@
 """Measurements at one size and temperature, whether simulated here or read from a file."""
 
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from critscale.arrays import Floats
+from critscale.arrays import Array, Floats
 
 
 @dataclass(frozen=True)
@@ -22,3 +22,13 @@ class Samples:
     e: Floats | None
     quenched: bool = False
     controls: Floats = field(default_factory=lambda: np.empty((0, 0)))
+    outputs: Floats | None = None
+    """(chains, samples, members), from a classifier that reads whole configurations."""
+    spins: Array | None = None
+    """The configurations of a single chain, where they were kept."""
+
+    def part(self, which: slice | Array) -> "Samples":
+        """These of each chain's samples."""
+        e, outputs = (None if values is None else values[:, which] for values in (self.e, self.outputs))
+        spins = None if self.spins is None else self.spins[which]
+        return replace(self, m=self.m[:, which], e=e, outputs=outputs, spins=spins)

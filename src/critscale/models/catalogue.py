@@ -1,14 +1,26 @@
-"""The spin models that can be sampled."""
+"""From what a user types to a model."""
 
+from collections.abc import Callable
+
+from critscale.models.ising import BlumeCapel, Ising
+from critscale.models.model import Model
+from critscale.models.potts import Potts
+from critscale.models.vector import XY, Heisenberg
 from critscale.names import parameters, split_name, unknown
 
-MODELS = ("ising",)
+MODELS: dict[str, tuple[Callable[..., Model], dict[str, float]]] = {
+    "ising": (Ising, {"j": 1.0}),
+    "potts": (Potts, {"q": 3}),
+    "xy": (XY, {}),
+    "heisenberg": (Heisenberg, {}),
+    "blume-capel": (BlumeCapel, {"d": 0.0}),
+}
+ISING = Ising()
 
 
-def model_name(text: str) -> str:
-    """The model's name in its standard form."""
-    name, rest = split_name(text)
+def as_model(text: str) -> Model:
+    name, rest = split_name(str(text))
     if name not in MODELS:
-        raise unknown("model", text, MODELS)
-    parameters(name, rest, {})
-    return name
+        raise unknown("model", str(text), MODELS)
+    build, defaults = MODELS[name]
+    return build(**parameters(name, rest, defaults))

@@ -1,7 +1,8 @@
 """Universality classes: their exponents, and the corrections to scaling that fits must allow for."""
 
-import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
+from typing import Literal
 
 import numpy as np
 
@@ -17,6 +18,7 @@ MICROSCOPIC_SITES = 120
 
 Corrections = tuple[tuple[float, ...], ...]
 """Alternative sets of correction exponents, each with its leading one first."""
+Order = Literal["long-range", "algebraic", "none"]
 
 
 @dataclass(frozen=True)
@@ -27,6 +29,13 @@ class Universality:
     corrections: Corrections
     rivals: tuple[float, ...] = ()
     """Corrections to amplitudes that are known to be there, and so alike that they can cancel at small sizes."""
+    logarithms: tuple[float, float] = (0.0, 0.0)
+    """How large the powers of ln(length) are that multiply a slope in T, and m."""
+
+    @property
+    def slack(self) -> tuple[float, float]:
+        """An error for 1/nu and for beta/nu, which covers how the logarithms shift them at the sizes that are sampled."""
+        return LOGARITHM_SLOPE * self.logarithms[0] / 2, LOGARITHM_SLOPE * self.logarithms[1] / 2
 
 
 ISING_2D = Universality("2D Ising", 1.0, 0.125, ((1.75,), (1.75, 2.0), (1.75, 3.5)))
@@ -34,6 +43,14 @@ ISING_3D = Universality("3D Ising", 0.629971, 0.518149, ((0.8297,), (0.8297, 1.6
 MEAN_FIELD = Universality("mean field", 2.0, 0.25, ((0.5,), (0.5, 1.0)))
 UNKNOWN_CORRECTIONS: Corrections = ((0.1, 0.5), (0.2, 0.4), (0.2, 1.0), (0.1, 0.5, 2.0))
 """Slow enough to stand in for logarithms."""
+POTTS_3 = Universality("2D 3-state Potts", 5 / 6, 2 / 15, ((0.8,), (0.8, 1.6), (0.8, 2.0)))
+POTTS_4 = Universality("2D 4-state Potts", 2 / 3, 1 / 8, UNKNOWN_CORRECTIONS, logarithms=(3 / 4, 1 / 16))
+XY_3D = Universality("3D XY", 0.67169, 0.51905, ((0.789,), (0.789, 1.578), (0.789, 2.0)))
+HEISENBERG_3D = Universality("3D Heisenberg", 0.71164, 0.51892, ((0.759,), (0.759, 1.518), (0.759, 2.0)))
+CLASSES = {2: (ISING_2D, POTTS_3, POTTS_4), 3: (ISING_3D, XY_3D, HEISENBERG_3D), None: (MEAN_FIELD,)}
+"""By dimension."""
+LOGARITHM_SLOPE = 0.2
+"""A typical d ln(ln(length) + a constant) / d ln(length)."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +59,12 @@ class Scaling:
 
     dimension: int | None
     universality: Universality | None
+    components: int = 1
+    """Of the order parameter."""
+    may_jump: bool = False
+    """Whether the transition could well be first order."""
+    order: Order = "long-range"
+    """The most that the symmetry allows in this dimension."""
 
     @property
     def in_sites(self) -> bool:
@@ -62,10 +85,19 @@ class Scaling:
     def length(self, size: float) -> float:
         return float(size) ** (self.dimension if self.dimension and self.in_sites else 1)
 
-    def rival_terms(self, lengths: Floats) -> Floats:
+    def as_ising(self, cumulant: Floats) -> Floats:
+        """Binder's cumulant, rescaled to run from 0 in the disordered phase to 2/3, whatever the components."""
+        return 2 / 3 - self.components * (2 / 3 - cumulant)
+
+    def from_ising(self, cumulant: float) -> float:
+        return 2 / 3 - (2 / 3 - cumulant) / self.components
+
+    def rival_terms(self, lengths: Floats, of_slope: bool = False) -> Floats:
         """Their priors never narrow, since a flat run of small sizes is no evidence against them."""
-        rivals = self.universality.rivals if self.universality else ()
-        return LEADING_PRIOR * (np.asarray(lengths)[:, None] / MICROSCOPIC_SITES) ** np.negative(rivals)
+        known = self.universality or ISING_2D
+        powers = LEADING_PRIOR * (np.asarray(lengths)[:, None] / MICROSCOPIC_SITES) ** np.negative(known.rivals)
+        logarithm = known.logarithms[0 if of_slope else 1] * np.log(np.log(lengths) + 1)
+        return np.column_stack([powers, logarithm]) if logarithm.any() else powers
 
     def correction_terms(
         self, lengths: Floats, also: tuple[float, float] | None = None
@@ -84,8 +116,8 @@ class Scaling:
         }
 
 
-def expected_scaling(dimension: int | None, degree_exponent: float = math.inf) -> Scaling:
-    """The class that the Ising model has in this dimension, or on graphs with this tail of degrees.
+def expected_scaling(dimension: int | None, degree_exponent: float, classes: Mapping[int, Universality]) -> Scaling:
+    """The class in this dimension, or on graphs with this tail of degrees, if the free energy is even in m.
 
     There is none in one dimension, in four (logarithms), or for gamma <= 5 (the hubs change the exponents).
     """
@@ -94,7 +126,7 @@ def expected_scaling(dimension: int | None, degree_exponent: float = math.inf) -
     elif dimension > 4:
         slowest = (dimension - 4) / (2 * dimension)
     else:
-        return Scaling(dimension, {2: ISING_2D, 3: ISING_3D}.get(dimension))
+        return Scaling(dimension, classes.get(dimension))
     if slowest <= 0:
         return Scaling(dimension, None)
     if slowest >= 0.5:

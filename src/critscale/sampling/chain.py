@@ -2,17 +2,20 @@
 
 from concurrent.futures import CancelledError
 from threading import Event
+from typing import Protocol
 
 import numpy as np
 
 from critscale.arrays import Array, Floats
+from critscale.models.ising import Ising
+from critscale.models.model import ColourModel
+from critscale.sampling.colours import ColourUpdates
 from critscale.sampling.complete import CompleteDraws
-from critscale.sampling.graph_updates import GraphUpdates
+from critscale.sampling.streams import chain_generator
 from critscale.sampling.tiling import Tiling, tile
+from critscale.sampling.vectors import VectorUpdates
 from critscale.sampling.wolff_tiles import TileWolff
-from critscale.systems.ensembles import Complete
-from critscale.systems.lattice import Lattice
-from critscale.systems.system import System
+from critscale.systems.magnet import Magnet
 
 SWENDSEN_WANG_SWEEPS = 2
 TUNING_SWEEPS = 3
@@ -22,13 +25,21 @@ FLIPS_PER_CALL = 10_000_000
 """A kernel cannot be interrupted, so each call stays near a tenth of a second."""
 
 
-def flips_between_measurements(system: System, size: int) -> float:
-    """About half an autocorrelation time of m^2."""
-    return max(FEWEST_FLIPS, system.sites(size) / (4 if system.dimension is None else 2))
+class Updates(Protocol):
+    def run(self, clusters: int, magnetisation: Floats, energy: Floats, spins: Array | None = None) -> int:
+        """Record M, E and on request the spins after every `clusters` clusters. Returns the spins flipped."""
 
 
-def tiling_of(system: System, size: int) -> Tiling | None:
-    return tile(system, size) if isinstance(system, Lattice) else None
+def flips_between_measurements(system: Magnet, size: int) -> float:
+    """For the Ising model, about half an autocorrelation time of m^2. Other models are slower."""
+    if system.scaling.may_jump:
+        return system.sites(size)
+    share = 1 if not isinstance(system.model, Ising) else 4 if system.dimension is None else 2
+    return max(FEWEST_FLIPS, system.sites(size) / share)
+
+
+def tiling_of(system: Magnet, size: int) -> Tiling | None:
+    return tile(system.lattice, size) if system.lattice and isinstance(system.model, Ising) else None
 
 
 class Chain:
@@ -36,38 +47,46 @@ class Chain:
 
     `clusters`, the number between measurements, is fixed before measuring. Measuring whenever some number of
     spins has flipped would favour the states that follow large clusters.
+
+    Where two phases may coexist, no number of clusters suits both, so the chain takes Swendsen-Wang sweeps. Every
+    second chain then starts disordered, which exposes chains that cannot leave their phase.
     """
 
     def __init__(
-        self, system: System, size: int, temperature: float, rng: np.random.Generator, stop: Event | None = None
+        self, system: Magnet, size: int, temperature: float, seed: int, number: int, stop: Event | None = None
     ) -> None:
+        rng, model = chain_generator(seed, size, number), system.model
         self.sites = system.sites(size)
         self.controls: Floats = np.empty(0)
         self._stop = stop
         self._spacing = flips_between_measurements(system, size)
-        self.updates: GraphUpdates | TileWolff | CompleteDraws
-        if isinstance(system, Complete):
-            self.updates, self.clusters, self._spacing = (CompleteDraws(size, temperature, rng), 1, FEWEST_FLIPS)
+        self._step = max(1, int(FLIPS_PER_CALL / self._spacing / max(1, system.degree(size) / 6)))
+        self.updates: Updates
+        if system.drawn_directly:
+            self.updates, self.clusters = CompleteDraws(size, temperature, rng), 1
+            self._step = FLIPS_PER_CALL // FEWEST_FLIPS
             return
         graph = system.graph(size, rng)
-        self.sites, self.controls = graph.sites, graph.controls
-        self.updates = GraphUpdates(graph, temperature, rng)
-        for _ in range(SWENDSEN_WANG_SWEEPS):
-            self._check_stop()
-            self.updates.sweep(1)
-        if tiling := tiling_of(system, size):
-            self.updates = TileWolff(tiling, temperature, self.updates.spins(), rng)
-        self.clusters = max(1, round(self._spacing / self._mean_cluster_size()))
+        self.sites, self.controls, self.clusters = graph.sites, graph.controls, 0
+        if isinstance(model, ColourModel):
+            self.updates = colours = ColourUpdates(graph, model.palette, temperature, rng)
+            if system.scaling.may_jump and number % 2:
+                colours.melt(rng)
+            self.measure(SWENDSEN_WANG_SWEEPS)
+            if tiling := tiling_of(system, size):
+                self.updates = TileWolff(tiling, temperature, colours.colours() == 0, rng)
+        else:
+            self.updates = VectorUpdates(graph, model.components, temperature, rng)
+        if not system.scaling.may_jump:
+            self.clusters = max(1, round(self._spacing / self._mean_cluster_size()))
 
     def measure(self, count: int, spins: Array | None = None) -> tuple[Floats, Floats]:
         """The next `count` values of m and e, per spin. `spins` is filled with the configurations."""
         magnetisation, energy = np.empty(count), np.empty(count)
-        step = max(1, int(FLIPS_PER_CALL / self._spacing)) if spins is None else 1
-        for start in range(0, count, step):
+        for start in range(0, count, self._step):
             self._check_stop()
-            self.updates.run(self.clusters, magnetisation[start : start + step], energy[start : start + step])
-            if spins is not None:
-                spins[start] = self.updates.spins()
+            part = np.s_[start : start + self._step]
+            self.updates.run(self.clusters, magnetisation[part], energy[part], None if spins is None else spins[part])
         return magnetisation / self.sites, energy / self.sites
 
     def _mean_cluster_size(self) -> float:

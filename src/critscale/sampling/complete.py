@@ -12,18 +12,16 @@ class CompleteDraws:
     def __init__(self, sites: int, temperature: float, rng: np.random.Generator) -> None:
         self._sites, self._rng = sites, rng
         self._cumulative = _cumulative_up_spins(sites, temperature)
-        self._up = sites
 
-    def run(self, clusters: int, magnetisation: Floats, energy: Floats) -> int:
+    def run(self, clusters: int, magnetisation: Floats, energy: Floats, spins: Array | None = None) -> int:
         """Record independent draws of M and E. Each counts as a flip of every spin."""
         up = np.searchsorted(self._cumulative, self._rng.random(len(magnetisation)), side="right")
         magnetisation[:] = 2 * up - self._sites
         energy[:] = (self._sites - magnetisation**2) / (2 * self._sites)
-        self._up = up[-1]
+        if spins is not None:
+            ordered = 2 * (np.arange(self._sites) < up[:, None]).view(np.int8) - 1
+            self._rng.spawn(1)[0].permuted(ordered, axis=1, out=spins)
         return self._sites * clusters * len(up)
-
-    def spins(self) -> Array:
-        return self._rng.permutation(np.where(np.arange(self._sites) < self._up, 1, -1).astype(np.int8))
 
 
 @lru_cache(maxsize=16)

@@ -15,7 +15,7 @@ from critscale.sampling.chain import TUNING_SWEEPS, flips_between_measurements
 from critscale.sampling.cost import NANOSECOND, Cost
 from critscale.sampling.cuda_kernel import SITES_PER_WORD, wolff
 from critscale.systems.graph import Graph
-from critscale.systems.system import System
+from critscale.systems.magnet import Magnet
 
 WARP = 32
 SHARED_BYTES = 48 * 1024
@@ -42,7 +42,7 @@ class Cuda:
         self._processors = device.attributes["MultiProcessorCount"]
         self._task_bytes = min(TASK_BYTES, device.mem_info[1] / 64)
 
-    def cost(self, system: System, size: int) -> Cost:
+    def cost(self, system: Magnet, size: int) -> Cost:
         """Graphs are built on the CPU, and that counts as well."""
         sites, degree = system.sites(size), system.mean_degree()
         flip = (0.012 if system.random else 0.005) * degree * min(3, 1 + sites / 5e5)
@@ -57,7 +57,7 @@ class Cuda:
         )
 
     def start(
-        self, system: System, size: int, temperature: float, seed: int, numbers: range, stop: Event | None = None
+        self, system: Magnet, size: int, temperature: float, seed: int, numbers: range, stop: Event | None = None
     ) -> "CudaChains":
         if len(numbers) * system.sites(size) * (system.mean_degree() + 1 if system.random else 1) > MOST_ENTRIES:
             raise CritscaleError(f"{len(numbers)} chains of size {size} are too many for one launch; ask for fewer.")
@@ -82,7 +82,7 @@ class Shape(NamedTuple):
     in_shared: bool
 
 
-def shape_of(system: System, size: int) -> Shape:
+def shape_of(system: Magnet, size: int) -> Shape:
     """Larger systems have wider shells. The seeds are about as many as it takes to hit the largest cluster."""
     sites = system.sites(size)
     threads = WARP << int(np.clip(np.log2(sites / 8000), 0, 4))
@@ -90,7 +90,7 @@ def shape_of(system: System, size: int) -> Shape:
     return Shape(threads, 0, max(1, round(seeds)), 4 * (2 + sites // SITES_PER_WORD) <= SHARED_BYTES)
 
 
-def spacing(system: System, size: int) -> float:
+def spacing(system: Magnet, size: int) -> float:
     """Flips between measurements: twice the CPU's, because here a measurement sums the energy afresh."""
     return 2 * flips_between_measurements(system, size)
 

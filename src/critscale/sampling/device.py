@@ -11,12 +11,13 @@ from critscale.arrays import Array, Floats
 from critscale.data.samples import Samples
 from critscale.data.task import Task
 from critscale.errors import CritscaleError
+from critscale.models.ising import Ising
+from critscale.models.model import ColourModel, Model
 from critscale.names import unknown
 from critscale.sampling.chain import Chain, flips_between_measurements, tiling_of
 from critscale.sampling.cost import NANOSECOND, Cost
-from critscale.sampling.streams import chain_generator
 from critscale.systems.ensembles import Complete
-from critscale.systems.system import System
+from critscale.systems.magnet import Magnet
 
 
 class Chains(Protocol):
@@ -42,20 +43,21 @@ class Device(Protocol):
     together: int
     """The most chains of a task that are started at one time."""
 
-    def cost(self, system: System, size: int) -> Cost: ...
+    def cost(self, system: Magnet, size: int) -> Cost: ...
 
     def start(
-        self, system: System, size: int, temperature: float, seed: int, numbers: range, stop: Event | None = None
+        self, system: Magnet, size: int, temperature: float, seed: int, numbers: range, stop: Event | None = None
     ) -> Chains: ...
 
 
 class CpuChains:
-    def __init__(self, chains: list[Chain]) -> None:
-        self._chains = chains
+    def __init__(self, chains: list[Chain], model: Model) -> None:
+        self._chains, self._shape = chains, model.spin_shape
         self.sites, self.controls = chains[0].sites, [chain.controls for chain in chains]
 
     def measure(self, count: int, spins: bool = False) -> tuple[Floats, Floats, Array | None]:
-        configurations = np.empty((count, self.sites), np.int8) if spins else None
+        kind = np.float32 if self._shape else np.int8
+        configurations = np.empty((count, self.sites, *self._shape), kind) if spins else None
         m, e = zip(*(chain.measure(count, configurations) for chain in self._chains), strict=True)
         return np.array(m), np.array(e), configurations
 
@@ -67,27 +69,31 @@ class Cpu:
     threads_per_core = 1
     together = 1
 
-    def cost(self, system: System, size: int) -> Cost:
-        sites = system.sites(size)
-        if isinstance(system, Complete):
+    def cost(self, system: Magnet, size: int) -> Cost:
+        sites, degree, model = system.sites(size), system.degree(size), system.model
+        if system.drawn_directly:
             return Cost(measurement=(250 + sites / 50) * NANOSECOND, chain=2e-4 + 30 * sites * NANOSECOND)
         if tiling := tiling_of(system, size):
             flip = (0.9 + 0.14 * len(tiling.inner + tiling.outer)) * (1 if system.dimension == 2 else 2.2)
         else:
-            flip = (3 + 1.1 * system.mean_degree()) * min(3, 1 + sites / 7e5)
-        warm_up = 8 * flip + system.mean_degree() * (20 if system.random else 10)
+            flip = (3 + 1.1 * degree) * min(3, 1 + sites / 7e5)
+        if not isinstance(model, ColourModel):
+            flip *= 2.5
+        elif system.scaling.may_jump or model.palette.exchanged < len(model.palette.values):
+            flip *= 2  # sweeps, of either kind
+        warm_up = 8 * flip + degree * (20 if system.random else 10)
         return Cost(
             measurement=(150 + flip * flips_between_measurements(system, size)) * NANOSECOND,
             chain=2e-4 + warm_up * sites * NANOSECOND,
         )
 
     def start(
-        self, system: System, size: int, temperature: float, seed: int, numbers: range, stop: Event | None = None
+        self, system: Magnet, size: int, temperature: float, seed: int, numbers: range, stop: Event | None = None
     ) -> Chains:
-        return CpuChains([Chain(system, size, temperature, chain_generator(seed, size, n), stop) for n in numbers])
+        return CpuChains([Chain(system, size, temperature, seed, n, stop) for n in numbers], system.model)
 
 
-def run_task(device: Device, system: System, seed: int, task: Task, stop: Event | None = None) -> Samples:
+def run_task(device: Device, system: Magnet, seed: int, task: Task, stop: Event | None = None) -> Samples:
     series = np.empty((2, task.chains, task.samples), np.float32)
     controls: list[Floats] = []
     sites = system.sites(task.size)  # e times this must be the total energy
@@ -117,8 +123,10 @@ def open_device(name: str) -> Device:
         ) from None
 
 
-def device_for(name: str, system: System) -> Device:
+def device_for(name: str, system: Magnet) -> Device:
+    if name == "cuda" and not isinstance(system.model, Ising):
+        raise CritscaleError(f"A GPU samples the Ising model only; use --device cpu for {system.model.name}.")
     device = open_device(name)
-    if name != "cpu" and isinstance(system, Complete):
+    if name != "cpu" and isinstance(system.base, Complete):
         raise CritscaleError("The complete graph's states are drawn directly, with no use for a GPU; use --device cpu.")
     return device

@@ -1,7 +1,7 @@
 """Random numbers in bulk: interleaved xoshiro256++ generators, in loops that LLVM vectorises."""
 
 import numpy as np
-from numba import njit, uint64
+from numba import float32, int32, njit, uint64
 
 from critscale.arrays import Array, Floats
 
@@ -10,6 +10,8 @@ DIGITS = 53
 """Binary digits of a bond probability."""
 VECTOR_DIGITS = 12
 """After this many, all 64 bits of a word are decided in 98% of the words."""
+ROOT_OF_HALF = int(np.float32(0.5**0.5).view(np.int32))
+LN_2 = float(np.log(2))
 
 
 def chain_generator(seed: int, size: int, chain: int) -> np.random.Generator:
@@ -69,6 +71,22 @@ def fill_uniform(lanes: Array, words: Array) -> None:
     for row in range(len(words)):
         for lane in range(LANES):
             words[row, lane] = draw(lanes, lane)
+
+
+@njit(nogil=True, cache=True, error_model="numpy")
+def fill_exponential(lanes: Array, words: Array) -> None:
+    """Fill `words` with pairs of float32 -ln(u). LLVM would not vectorise the library's logarithm."""
+    fill_uniform(lanes, words)
+    integers = words.reshape(-1).view(np.uint32)
+    values = integers.view(np.float32)
+    for k in range(len(values)):
+        bits = np.float32((float32(integers[k]) + float32(0.5)) * float32(2.0**-32)).view(np.int32)
+        power = int32(bits - ROOT_OF_HALF) >> 23
+        mantissa = np.int32(bits - (power << 23)).view(np.float32)
+        s = (mantissa - float32(1)) / (mantissa + float32(1))
+        t = s * s  # ln(mantissa) = 2 atanh(s), and t < 0.03
+        series = float32(2) + t * (float32(2 / 3) + t * (float32(2 / 5) + t * (float32(2 / 7) + t * float32(2 / 9))))
+        values[k] = -(s * series + float32(int32(power)) * float32(LN_2))
 
 
 @njit(nogil=True, cache=True)

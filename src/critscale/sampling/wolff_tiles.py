@@ -18,29 +18,34 @@ from critscale.sampling.tiling import BITS, Hop, Tiling
 
 
 class TileWolff:
-    def __init__(self, tiling: Tiling, temperature: float, spins: Array, rng: np.random.Generator) -> None:
+    def __init__(self, tiling: Tiling, temperature: float, up: Array, rng: np.random.Generator) -> None:
         tiles, width = tiling.sites.shape
         bits = np.zeros((tiles, BITS), bool)
-        bits[:, :width] = (spins > 0)[tiling.sites]
+        bits[:, :width] = up[tiling.sites]
         self._tiling = tiling
         self._words = np.packbits(bits, bitorder="little").view("<u8")
         self._planes = _digit_planes(tiling.couplings.tobytes(), temperature)
         self._lanes = streams.new_lanes(rng)
 
-    def run(self, clusters: int, magnetisation: Floats, energy: Floats) -> int:
+    def run(self, clusters: int, magnetisation: Floats, energy: Floats, spins: Array | None = None) -> int:
         """Record M and E after every `clusters` clusters, and return the number of spins flipped."""
         t = self._tiling
-        return _run(
+        shots = np.empty((0 if spins is None else len(spins), len(self._words)), np.uint64)
+        flips = _run(
             self._words, t.sites.shape[1], t.inner, t.outer, t.neighbours, t.terms, t.term_couplings,
-            self._planes, self._lanes, clusters, magnetisation, energy,
+            self._planes, self._lanes, clusters, magnetisation, energy, shots,
         )  # fmt: skip
+        if spins is not None:
+            _unpack(shots, t.sites, spins)
+        return flips
 
-    def spins(self) -> Array:
-        sites = self._tiling.sites
-        bits = np.unpackbits(self._words.view(np.uint8), bitorder="little").reshape(-1, BITS)
-        spins = np.empty(sites.size, np.int8)
-        spins[sites] = 2 * bits[:, : sites.shape[1]].view(np.int8) - 1
-        return spins
+
+@njit(nogil=True, cache=True)
+def _unpack(shots: Array, sites: Array, spins: Array) -> None:
+    for shot in range(len(shots)):
+        for tile in range(len(sites)):
+            for bit in range(sites.shape[1]):
+                spins[shot, sites[tile, bit]] = 2 * int64(shots[shot, tile] >> uint64(bit) & uint64(1)) - 1
 
 
 @lru_cache(maxsize=64)
@@ -92,7 +97,7 @@ def _measure(spins: Array, width: int, neighbours: Array, terms: Array, coupling
 def _run(
     spins: Array, width: int, inner: tuple[Hop, ...], outer: tuple[Hop, ...], neighbours: Array,
     terms: Array, term_couplings: Floats, planes: Array, lanes: Array,
-    clusters: int, magnetisation: Floats, energy: Floats,
+    clusters: int, magnetisation: Floats, energy: Floats, shots: Array,
 ) -> int:  # fmt: skip
     """The hops are tuples so that their loops unroll: Numba compiles this once for each pair of lengths."""
     one = uint64(1)
@@ -131,4 +136,7 @@ def _run(
                     tail += uint64((waiting == 0) & (hit != 0))
                 column += one
         magnetisation[measurement], energy[measurement] = _measure(spins, width, neighbours, terms, term_couplings)
+        if len(shots):
+            for tile in range(uint64(len(spins))):
+                shots[measurement, tile] = spins[tile]
     return flips

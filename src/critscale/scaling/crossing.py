@@ -1,6 +1,6 @@
 """Tc from the crossing of all sizes at once: y_L(Tc) = y* + corrections to scaling."""
 
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from dataclasses import dataclass
 
 import numpy as np
@@ -16,6 +16,9 @@ BEND = 5.0
 """A bound on a curve's departure from its tangent, over the square of the change along it."""
 SETTLED = 0.02
 """The iteration ends when its step is this share of the error."""
+
+Doubts = Callable[[Floats, Floats], Floats]
+"""From the lengths and each size's means to further terms of every fit: one prior standard deviation in each column."""
 
 
 @dataclass(frozen=True)
@@ -33,12 +36,12 @@ class Crossing:
 
 
 def fit_crossing(
-    curves: Sequence[Curve], quantity: Quantity, scaling: Scaling, start: float, exponent_error: float = 0.0
-) -> Crossing | None:
+    curves: Sequence[Curve], quantity: Quantity, scaling: Scaling, start: float, doubts: Doubts | None = None,
+    trend: Callable[[Floats], Floats] = np.zeros_like,
+) -> Crossing | None:  # fmt: skip
     """Linearise the curves at a trial Tc, fit, and repeat at the result. None if two sizes never cover it.
 
-    `exponent_error` is the uncertainty of a trained classifier's exponent. It tilts the mean output against
-    ln(length), and enters every fit as a term with that prior.
+    `trend` is how the quantity is known to depend on the length at Tc.
     """
     temperature, crossing = start, None
     for _ in range(12):
@@ -46,13 +49,13 @@ def fit_crossing(
         if len(found) < 2:
             break
         curves = [curve for curve, _ in found]
-        points, slopes, responses = (np.array(column) for column in zip(*(t for _, t in found), strict=True))
+        points, slopes, means = (np.array(column) for column in zip(*(t for _, t in found), strict=True))
         if np.ptp(slopes) == 0:
             break
         lengths = np.array([scaling.length(curve.size) for curve in curves])
-        tilt = exponent_error * responses * np.log(lengths / lengths[-1]) if exponent_error else None
+        points -= trend(lengths)[:, None]
         leading = np.column_stack([-slopes, np.ones(len(curves))])
-        average = average_fits(points, leading, scaling.correction_terms(lengths), tilt)
+        average = average_fits(points, leading, scaling.correction_terms(lengths), doubts and doubts(lengths, means))
         step = average.estimate(0)
         tc = step.mapped(temperature + step.value, 1)
         sizes, values = [curve.size for curve in curves], points[:, 0] + slopes * step.value
@@ -64,8 +67,8 @@ def fit_crossing(
     return crossing
 
 
-def _tangent(curve: Curve, quantity: Quantity, temperature: float) -> tuple[Floats, float, float] | None:
-    """The value with replicates, the slope, and the output's response to the threshold.
+def _tangent(curve: Curve, quantity: Quantity, temperature: float) -> tuple[Floats, float, Floats] | None:
+    """The value with replicates, the slope, and all the means.
 
     Just beyond what a curve covers, its tangent serves for as long as its bend is small beside its noise.
     """
@@ -79,7 +82,7 @@ def _tangent(curve: Curve, quantity: Quantity, temperature: float) -> tuple[Floa
     change = slope * (temperature - nearest)
     if not 1e-9 + BEND * change[0] ** 2 < spread(value) / 2:
         return None
-    return value + change, slope[0], reading.means[0, -1]
+    return value + change, slope[0], reading.means[0]
 
 
 def pair_crossing(small: Curve, large: Curve, quantity: Quantity, start: float) -> Estimate | None:

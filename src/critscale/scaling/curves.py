@@ -55,6 +55,7 @@ class Reading:
 class Curve(ABC):
     size: int
     sites: int
+    tallies: Sequence[Tally] = ()
 
     @abstractmethod
     def covers(self, temperatures: float | Floats) -> Array:

@@ -33,11 +33,13 @@ class Exponents:
 
 
 def fit_power(
-    logarithms: Floats, lengths: Floats, scaling: Scaling, also: tuple[float, float] | None = None
-) -> Average:
-    """Term 0 is the power, and term 1 the logarithm of the amplitude."""
+    logarithms: Floats, lengths: Floats, scaling: Scaling, also: tuple[float, float] | None = None,
+    known: Floats | None = None,
+) -> Average:  # fmt: skip
+    """Term 0 is the power, and term 1 the logarithm of the amplitude. `known` replaces the class's rival terms."""
     leading = np.column_stack([np.log(lengths), np.ones(len(lengths))])
-    return average_fits(logarithms, leading, scaling.correction_terms(lengths, also), scaling.rival_terms(lengths))
+    known = scaling.rival_terms(lengths) if known is None else known
+    return average_fits(logarithms, leading, scaling.correction_terms(lengths, also), known)
 
 
 def fit_exponents(curves: Sequence[Curve], crossing: Crossing, scaling: Scaling) -> Exponents | None:
@@ -51,7 +53,8 @@ def fit_exponents(curves: Sequence[Curve], crossing: Crossing, scaling: Scaling)
     lengths, points = np.array([row[0] for row in rows]), np.array([row[1] for row in rows])
     plain = np.polyfit(np.log(lengths), points[:, 1, 0], 1)[0]
     # The amplitude of m varies smoothly with T, which adds a constant to the slope: a correction in 1/nu.
-    slope = fit_power(points[:, 1], lengths, scaling, also=(max(plain, 0.1), SLOPE_PRIOR)).estimate()
+    analytic = max(plain, 0.1), SLOPE_PRIOR
+    slope = fit_power(points[:, 1], lengths, scaling, analytic, scaling.rival_terms(lengths, of_slope=True)).estimate()
     return Exponents(slope, fit_power(-points[:, 0] / 2, lengths, scaling).estimate())
 
 

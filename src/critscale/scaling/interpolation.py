@@ -26,7 +26,7 @@ class InterpolatedCurve(Curve):
 
     def __init__(self, size: int, sites: int, tallies: Sequence[Tally]) -> None:
         self.size, self.sites = size, sites
-        tallies = sorted(tallies, key=lambda tally: tally.temperature)
+        self.tallies = tallies = sorted(tallies, key=lambda tally: tally.temperature)
         self._temperatures = np.array([tally.temperature for tally in tallies])
         self._means = np.array([replicate(*tally.as_sampled(), (size, n)) for n, tally in enumerate(tallies)])
         self._errors = np.maximum(spread(self._means, axis=1), 1e-6 * self._means[:, 0, M2, None])

@@ -1,6 +1,7 @@
 """Whether the Binder cumulants of two sizes cross at all. It assumes no exponent and no scaling form.
 
-Where the system orders, the larger size has the larger cumulant; where it does not, the smaller.
+Where the system orders, the larger size has the larger cumulant; where it does not, the smaller. The cumulants
+here are all on the Ising model's scale, from 0 to 2/3.
 """
 
 from collections.abc import Sequence
@@ -9,6 +10,7 @@ from dataclasses import dataclass
 import numpy as np
 
 from critscale.arrays import Floats
+from critscale.models.universality import Scaling
 from critscale.scaling.curves import Curve, binder
 from critscale.stats.replicates import spread
 
@@ -16,7 +18,7 @@ SIGNIFICANT = 3.5
 MIDWAY = 0.45
 """A cumulant that every size passes on its way from disorder to order."""
 ALMOST_ORDERED, ALMOST_DISORDERED = 0.63, 0.12
-"""Cumulants beyond those at which Ising systems cross."""
+"""Cumulants beyond those at which sizes cross at a critical point."""
 
 
 @dataclass(frozen=True)
@@ -66,22 +68,24 @@ class Ordering:
         return not self.shows_disorder and self.shows_order and bool(np.any(hot & (self.z > 0)))
 
 
-def compare(small: Curve, large: Curve) -> Ordering:
+def compare(small: Curve, large: Curve, scaling: Scaling) -> Ordering:
     grid = large.grid()
     grid = grid[small.covers(grid)]
     if not len(grid):
         return Ordering(grid, grid, grid, grid)
-    cumulant = large.read(grid).value(binder)
-    gap = cumulant - small.read(grid).value(binder)
-    return Ordering(grid, cumulant[:, 0], gap[:, 0], gap[:, 0] / np.maximum(spread(gap), 1e-4))
+    cumulant = scaling.as_ising(large.read(grid).value(binder))
+    gap = cumulant - scaling.as_ising(small.read(grid).value(binder))
+    z = gap[:, 0] / np.maximum(spread(gap), 1e-4)
+    z[(z > 0) & (cumulant[:, 0] - gap[:, 0] < -ALMOST_DISORDERED)] = 0  # above a first-order transition, U climbs to 0
+    return Ordering(grid, cumulant[:, 0], gap[:, 0], z)
 
 
-def runs_away(curves: Sequence[Curve]) -> bool:
+def runs_away(curves: Sequence[Curve], scaling: Scaling) -> bool:
     """Whether the onset of order moves toward T = 0 or infinity, as ln(N) or faster.
 
     Toward a transition it moves in ever smaller steps, however strong the corrections to scaling are.
     """
-    onsets = [(curve.sites, onset) for curve in curves if (onset := curve.passes(binder, MIDWAY))]
+    onsets = [(curve.sites, onset) for curve in curves if (onset := curve.passes(binder, scaling.from_ising(MIDWAY)))]
     if len(onsets) < 3:
         return False
     sites, temperatures = np.array([onsets[0], onsets[len(onsets) // 2], onsets[-1]]).T

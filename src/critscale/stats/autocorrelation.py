@@ -32,3 +32,12 @@ def slowest_time(m: Floats, e: Floats | None, most: int = 1 << 15) -> float:
     part = np.s_[: max(1, most // m.shape[1]), -most:]
     tau = max(autocorrelation_time(series) for series in [m[part] ** 2, *([] if e is None else [e[part]])])
     return slowest_time(m, e, 8 * most) if most < min(m.shape[1], 500 * tau) else tau
+
+
+def passage_time(series: Floats, blocks: int = 16) -> float:
+    """A lower bound on tau from the scatter of long blocks. It sees rare jumps, and chains that stay apart."""
+    length = series.shape[1] // blocks
+    if not length or not (variance := series.var()):
+        return 0.5
+    share = series[:, : blocks * length].reshape(-1, length).mean(axis=1).var() / variance
+    return float(length * share / 2 / max(1 - share, 1 / blocks)) if share > 0.3 else 0.5

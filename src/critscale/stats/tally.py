@@ -11,7 +11,8 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from critscale.arrays import Floats
-from critscale.stats.autocorrelation import slowest_time
+from critscale.stats.autocorrelation import passage_time, slowest_time
+from critscale.stats.histogram import Histogram, histogram
 
 GROUPS = 128
 NODES = np.sin(np.pi / 2 * np.linspace(-1, 1, 13))
@@ -24,6 +25,10 @@ BLOCK_TIMES = 30
 """A block is at least this many autocorrelation times long."""
 GROUPS_PER_CONTROL = 10
 CHUNK = 1 << 14
+BINS_PER_REACH = 10
+"""A histogram's bins are this much narrower than one over the reach."""
+MIXING_TIMES = 12
+"""A chain that is shorter than this many autocorrelation times may not have left its start."""
 
 Observables = Callable[[Floats], Floats]
 """From abs(m) to the observables, along a new last axis."""
@@ -50,6 +55,12 @@ class Tally:
     """For random graphs: a chain's length times the variance that sampling alone gives its mean of m^2."""
     captured: float = 1.0
     """The share of the variance that the blocks' scatter shows. It is below one if they had to be short."""
+    histogram: Histogram | None = None
+    """Of the energy, with a row for each group."""
+
+    @property
+    def mixed(self) -> bool:
+        return self.samples > MIXING_TIMES * self.tau * self.chains
 
     @property
     def effective_samples(self) -> float:
@@ -70,8 +81,13 @@ class Tally:
             name: (1 - share) * getattr(self, name) + share * getattr(other, name)
             for name in ("tau", "energy_variance", "thermal_variance")
         }
+        both = None
+        if self.histogram and other.histogram:
+            ours, theirs = self.histogram.beside(other.histogram), other.histogram.beside(self.histogram)
+            both = replace(ours, counts=_dealt(theirs.counts, ours.counts, self.units))
         return replace(
             self,
+            histogram=both,
             sums=_dealt(other.sums * rescale, self.sums, self.units),
             controls=_dealt(other.controls, self.controls, self.units),
             units=self.units + other.units,
@@ -122,21 +138,33 @@ def tally(
     reach: float | None = None,
     controls: Floats | None = None,
     blocks: tuple[int, int] = (1, 16),
+    phases: bool = False,
+    recorded: Floats | None = None,
 ) -> Tally:
     """Sum chains, given as rows. With `controls`, each chain is a random graph of its own.
 
     Otherwise the chains are cut into between `blocks[0]` and `blocks[1]` units in all, or one each.
+    `phases` looks out for two of them: it keeps the energy's histogram, and counts chains that stay apart as slow.
+    `recorded` has further observables, (chains, length, columns), that are no functions of m.
     """
     chains, length = m.shape
     tau = slowest_time(m, total_energy)
     energy = np.zeros(m.shape) if total_energy is None else total_energy
     centre = energy.mean(axis=None if controls is None else 1, keepdims=True)
     variance = float(np.mean((energy - centre) ** 2))
+    if phases and controls is None:
+        tau = max(tau, passage_time(energy), passage_time(np.abs(m)))
     reach = natural_reach(variance, temperature) if reach is None else reach
     quenched, pieces = controls is not None, 2
     if not quenched:
         pieces = max(1, -(-blocks[0] // chains), min(blocks[1] // chains, int(length / (BLOCK_TIMES * tau))))
-    sums = _block_sums(np.abs(m), reach * (energy - centre), observables, min(pieces, length))
+    pieces = min(pieces, length)
+    sums = _block_sums(np.abs(m), reach * (energy - centre), observables, recorded, pieces)
+    counted = None
+    if phases and total_energy is not None:
+        each = 1 if quenched else pieces
+        unit = each * np.arange(chains)[:, None] + (np.arange(length) * each + each - 1) // length
+        counted = histogram(energy, unit % GROUPS, 1 / (BINS_PER_REACH * reach))
     thermal_variance = 0.0
     if controls is None:
         controls = np.empty((len(sums), 0))
@@ -148,7 +176,7 @@ def tally(
     return Tally(
         temperature, reach, float(centre.mean()), _dealt(sums), _dealt(controls * length),
         len(sums), chains, m.size, tau, variance, quenched, thermal_variance,
-        _captured(length / pieces, tau) if pieces > 1 and not quenched and blocks[0] > 1 else 1.0,
+        _captured(length / pieces, tau) if pieces > 1 and not quenched and blocks[0] > 1 else 1.0, counted,
     )  # fmt: skip
 
 
@@ -158,7 +186,7 @@ def _captured(block: float, tau: float) -> float:
     return max(0.1, 1 - 2 * rho * (1 - rho**block) / (block * (1 - rho**2)))
 
 
-def _block_sums(abs_m: Floats, exponent: Floats, observables: Observables, pieces: int) -> Floats:
+def _block_sums(abs_m: Floats, exponent: Floats, observables: Observables, recorded: Floats | None, pieces: int) -> Floats:
     chains, length = abs_m.shape
     edges = np.arange(pieces + 1) * length // pieces
     rows = max(1, CHUNK * pieces // length)
@@ -168,7 +196,8 @@ def _block_sums(abs_m: Floats, exponent: Floats, observables: Observables, piece
             part = np.s_[start : start + rows, edges[piece] : edges[piece + 1]]
             weights = np.exp(np.clip(exponent[part], -200, 200)[:, None] * -NODES[:, None])
             totals = weights.sum(axis=-1), np.einsum("cks,cks->ck", weights, weights)
-            sums.append(np.dstack([*totals, weights @ observables(abs_m[part].astype(float))]))
+            columns = [observables(abs_m[part].astype(float)), *([] if recorded is None else [recorded[part]])]
+            sums.append(np.dstack([*totals, *(weights @ values for values in columns)]))
     by_piece = [np.concatenate(sums[piece::pieces]) for piece in range(pieces)]
     return np.stack(by_piece, axis=1).reshape(chains * pieces, len(NODES), -1)
 

@@ -7,6 +7,8 @@ from typing import Any
 import numpy as np
 
 from critscale.models.universality import Scaling
+from critscale.scaling import bkt
+from critscale.scaling.coexistence import Peaks, find_peaks, latent_heat
 from critscale.scaling.crossing import Crossing, fit_crossing
 from critscale.scaling.crossover import Crossover, fit_crossover, half_maximum_range
 from critscale.scaling.curves import Curve, ReweightedCurve, binder, mean_output
@@ -22,6 +24,8 @@ EXCLUDED = 4.5
 HOPELESS_FIT = 1e-5
 TESTABLE = 0.25
 """The largest relative error of beta/nu that still tests a class."""
+LIKE_THE_VOLUME = {False: 0.85, True: 0.72}
+"""1/nu over the dimension, from which on a transition may be first order; less where that is likely anyway."""
 
 
 @dataclass
@@ -34,6 +38,10 @@ class Analysis:
     """Where to sample next, which is known sooner than a Tc can be quoted."""
     binder: Crossing | None = None
     classifier: Crossing | None = None
+    decay: Crossing | None = None
+    """A BKT transition's."""
+    peaks: list[Peaks] = field(default_factory=list)
+    latent_heat: Estimate | None = None
     exponents: Exponents | None = None
     cuts: list[Cut] = field(default_factory=list)
     crossover: Crossover | None = None
@@ -46,16 +54,21 @@ class Analysis:
     def headline(self) -> str | None:
         """The classifier, where its class was tested and holds and it was trained elsewhere; else Binder."""
         if self.binder is None:
-            return None
-        return "classifier" if self.classifier and self.transfer == "holds" and not self.circular else "binder"
+            return "decay" if self.decay else None
+        trusted = self.readout and not self.readout.reader and self.transfer == "holds" and not self.circular
+        return "classifier" if self.classifier and trusted else "binder"
 
     @property
     def crossing(self) -> Crossing | None:
-        return self.classifier if self.headline == "classifier" else self.binder
+        return self.classifier if self.headline == "classifier" else self.binder or self.decay
 
     @property
     def tc(self) -> Estimate | None:
         return self.crossing.tc if self.crossing else None
+
+    @property
+    def next_temperature(self) -> float | None:
+        return self.tc.value if self.tc and not self.scaling.may_jump else self.guess
 
 
 def analyse(
@@ -72,23 +85,30 @@ def analyse(
         analysis.warnings.append("No Tc can be quoted, because there are no usable samples. Sample for longer.")
     elif len(curves) == 1:
         _find_crossover(analysis)
+    elif scaling.order == "algebraic":
+        _fit_decay(analysis, crossed_near)
     else:
-        ordering = clearest_ordering(curves)
-        start = ordering.crossing if ordering.crosses else crossed_near if scaling.universality else None
-        if start is None:
+        ordering, analysis.peaks = clearest_ordering(curves, scaling), find_peaks(curves)
+        analysis.latent_heat = latent_heat(analysis.peaks, scaling.dimension)
+        shown = scaling.universality or analysis.latent_heat
+        start = ordering.crossing if ordering.crosses else crossed_near if shown else None
+        if start is None or scaling.order == "none":
+            analysis.latent_heat = None
             _explain_absence(analysis, ordering)
+        elif analysis.latent_heat:
+            _fit_jump(analysis, start)
         elif _fit_binder(analysis, start) and readout:
             _fit_classifier(analysis, readout, identity)
     return analysis
 
 
-def clearest_ordering(curves: Sequence[Curve]) -> Ordering:
+def clearest_ordering(curves: Sequence[Curve], scaling: Scaling) -> Ordering:
     """Of the larger sizes against much smaller ones, the first pair that crosses, or else the clearest."""
     orderings = []
     for top in range(len(curves) - 1, max(0, len(curves) // 2 - 1), -1):
         far_below = [curve for curve in curves[:top] if 15 * curve.sites <= curves[top].sites]
         for small in dict.fromkeys([*far_below[-1:], curves[0], curves[top - 1]]):
-            orderings.append(compare(small, curves[top]))
+            orderings.append(compare(small, curves[top], scaling))
             if orderings[-1].crosses:
                 return orderings[-1]
     return max(orderings, key=lambda o: (o.never_orders or o.never_disorders, np.abs(o.z).max(initial=-1)))
@@ -117,10 +137,16 @@ def _find_crossover(analysis: Analysis) -> None:
 def _explain_absence(analysis: Analysis, ordering: Ordering) -> None:
     largest = f"{analysis.scaling.size_symbol} = {analysis.curves[-1].size}"
     temperatures = analysis.curves[-1].grid()
-    if ordering.never_orders or ordering.never_disorders:
-        state = "less" if ordering.never_orders else "more"
+    if analysis.scaling.may_jump and any(peaks.clear for peaks in analysis.peaks):
+        reason = "the energy has two peaks, as at a first-order transition, but the sizes do not cross clearly yet"
+        remedy = "Allow more time, since chains seldom pass between the phases"
+    elif analysis.scaling.order == "none" and not runs_away(analysis.curves, analysis.scaling):
+        reason = f"spins of three components cannot order in two dimensions, and up to {largest} no transition shows"
+        remedy = "Larger sizes would show the onset of order moving on toward T = 0"
+    elif ordering.never_orders or ordering.never_disorders or analysis.scaling.order == "none":
+        state = "more" if ordering.never_disorders else "less"
         reason = f"up to {largest} a larger system is {state} ordered at every temperature"
-        if runs_away(analysis.curves):
+        if runs_away(analysis.curves, analysis.scaling):
             analysis.verdict = "no-transition"
             reason += ", and the onset of order shows no sign of settling"
         remedy = "If there is a transition, only larger sizes can show it"
@@ -133,9 +159,11 @@ def _explain_absence(analysis: Analysis, ordering: Ordering) -> None:
         remedy = "Sample all sizes at the same, closely spaced temperatures, for at least 50 autocorrelation times"
     elif ordering.shows_disorder and not ordering.shows_order:
         reason = "the ordered phase does not show clearly in the samples"
+        analysis.guess = float(ordering.temperatures[0])
         remedy = f"Sample more, at and below T = {ordering.temperatures[0]:.6g}"
     elif ordering.shows_order and not ordering.shows_disorder:
         reason = "the disordered phase does not show clearly in the samples"
+        analysis.guess = float(ordering.temperatures[-1])
         remedy = f"Sample more, at and above T = {ordering.temperatures[-1]:.6g}"
     else:
         reason = "the Binder cumulants do not cross clearly"
@@ -143,18 +171,46 @@ def _explain_absence(analysis: Analysis, ordering: Ordering) -> None:
     analysis.warnings.append(f"No Tc can be quoted, because {reason}. {remedy}.")
 
 
+def _fit_decay(analysis: Analysis, start: float | None) -> None:
+    curves = analysis.curves
+    pairs = [(curves[top // 2], curves[top]) for top in range(len(curves) - 1, 0, -1)]
+    start = start or next(filter(None, (bkt.apparent_transition(*pair) for pair in pairs)), None)
+    crossing = bkt.fit_transition(curves, analysis.scaling, start) if start else None
+    if start and crossing:
+        analysis.guess = float(np.clip(crossing.tc.value, 0.98 * start, 1.02 * start))
+    if problem := bkt.objection(crossing):
+        analysis.warnings.append(f"No Tc can be quoted, because {problem}. Sample more sizes, and for longer.")
+    else:
+        analysis.verdict, analysis.decay = "bkt", crossing
+
+
+def _fit_jump(analysis: Analysis, start: float) -> None:
+    """The cumulants cross where the phases have fixed weights. Small sizes approach that in no known way."""
+    analysis.scaling, analysis.readout = replace(analysis.scaling, universality=None), None
+    crossing = fit_crossing(analysis.curves, binder, analysis.scaling, start)
+    analysis.guess = start
+    if crossing and crossing.settled and crossing.average.p_value > HOPELESS_FIT:
+        analysis.verdict, analysis.binder = "first-order", crossing
+    else:
+        analysis.latent_heat = None
+        analysis.warnings.append(
+            f"Two phases coexist near T = {start:.6g}, as at a first-order transition, but no Tc can be quoted, "
+            "because the sizes do not settle on one temperature. Sample for longer there."
+        )
+
+
 def _fit_binder(analysis: Analysis, start: float) -> bool:
     """Binder's Tc and the exponents, with the corrections of the expected class if the exponents allow it."""
     scaling, curves = analysis.scaling, analysis.curves
     crossing = fit_crossing(curves, binder, scaling, start)
-    analysis.guess = crossing.tc.value if crossing and crossing.settled else start
+    analysis.guess = crossing.tc.value if crossing and crossing.settled and not scaling.may_jump else start
     exponents = fit_exponents(curves, crossing, scaling) if crossing and crossing.settled else None
-    if problem := _problem(crossing, exponents, scaling, start):
+    if problem := _problem(crossing, exponents, scaling, start) or _may_jump(analysis, exponents):
         analysis.warnings.append(f"No Tc can be quoted, because {problem}.")
         return False
     assert crossing
     expected = scaling.universality
-    if exponents and expected and (misfit := _misfit(exponents, expected.beta_over_nu, 0.0, expected.nu)):
+    if exponents and expected and (misfit := _misfit(exponents, expected.beta_over_nu, expected.slack[1], expected.nu)):
         analysis.warnings.append(
             f"These data are not in the {expected.name} class: {misfit}. The fits allow for unknown corrections "
             "instead. Check the dimension and the model, or add larger sizes."
@@ -189,17 +245,26 @@ def _problem(crossing: Crossing | None, exponents: Exponents | None, scaling: Sc
     if crossing.average.p_value < HOPELESS_FIT:
         return "no scaling form fits the crossings. Check that the chains are in equilibrium, and add larger sizes"
     sharpens = exponents is not None and exponents.sharpens
-    if np.median(crossing.values) < ALMOST_DISORDERED or not (sharpens or scaling.universality):
+    if np.median(scaling.as_ising(crossing.values)) < ALMOST_DISORDERED or not (sharpens or scaling.universality):
         return (
             f"the curves meet near T = {crossing.tc.value:.6g}, but nothing there marks a critical point. "
             "Add larger sizes, and sample for longer"
         )
-    volume = 1 if scaling.in_sites else scaling.dimension or 1
-    if exponents and exponents.inverse_nu.value - 2 * exponents.inverse_nu.error > 0.85 * volume:
-        return (
-            "the transition sharpens as fast as the volume grows, as a first-order one does. "
-            "Check the dimension, and look for two peaks in the energy's histogram"
-        )
+    return None
+
+
+def _may_jump(analysis: Analysis, exponents: Exponents | None) -> str | None:
+    """Why a transition that is not clearly first order is not clearly continuous either."""
+    scaling, near = analysis.scaling, f"near T = {analysis.guess:.5g}"
+    remedy = "Only larger sizes can tell whether it is; allow more time"
+    larger = {curve.size for curve in analysis.curves[len(analysis.curves) // 2 :]}
+    if not scaling.universality and any(peaks.clear and peaks.size in larger for peaks in analysis.peaks):
+        return f"the energy has two peaks {near}, as at a weakly first-order transition. {remedy}"
+    if exponents:
+        doubtful = scaling.may_jump and not scaling.universality
+        sharpening = exponents.inverse_nu.value + (2 if doubtful else -2) * exponents.inverse_nu.error
+        if sharpening > LIKE_THE_VOLUME[doubtful] * (1 if scaling.in_sites else scaling.dimension or 1):
+            return f"the transition {near} sharpens about as fast as the volume grows, as if first order. {remedy}"
     return None
 
 
@@ -220,7 +285,7 @@ def _fit_classifier(analysis: Analysis, readout: Readout, identity: dict[str, An
     misfit = _misfit(exponents, readout.exponent, readout.exponent_error, readout.nu) if exponents else None
     crossing, cuts = None, []
     if not misfit:
-        crossing = fit_crossing(analysis.curves, mean_output, analysis.scaling, reference.value, readout.exponent_error)
+        crossing = fit_crossing(analysis.curves, mean_output, analysis.scaling, reference.value, readout.doubts)
         if crossing is None or not crossing.settled:
             analysis.warnings.append("The classifier's curves do not settle on a crossing. Sample for longer near Tc.")
             return

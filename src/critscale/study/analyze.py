@@ -10,8 +10,8 @@ from threadpoolctl import threadpool_limits
 from critscale.data.roles import Columns
 from critscale.data.series import Data, read_series
 from critscale.data.store import is_run
-from critscale.models.catalogue import model_name
-from critscale.models.universality import Scaling, expected_scaling
+from critscale.models.catalogue import as_model
+from critscale.models.universality import Scaling
 from critscale.scaling.curves import M2, Curve
 from critscale.scaling.interpolation import InterpolatedCurve
 from critscale.stats.tally import Observables
@@ -45,15 +45,14 @@ def analyze(
         classifier: From `train`, or its file. By default, the scaling solution of the expected class.
         kernel: The classifier's output: "smooth" (the default), or the paper's "step".
     """
-    model_name(model)
     with threadpool_limits(1, "blas"):
         if isinstance(data, str | Path) and is_run(Path(data)):
             from critscale.study.stored import analyze_run
 
             return analyze_run(Path(data), classifier, kernel)
-        choose_readout(classifier, kernel, expected_scaling(dim))  # a bad file is refused before reading
+        choose_readout(classifier, kernel, as_model(model).scaling(dim))  # a bad file is refused before reading
         dataset = read_series(data, columns, dim, temperatures)
-        scaling = expected_scaling(dataset.dimension)
+        scaling = as_model(model).scaling(dataset.dimension)
         readout = choose_readout(classifier, kernel, scaling)
         screened = with_checked_energies(screen(dataset))
         analysis, window, ledger = _analyse_samples(screened, scaling, readout)

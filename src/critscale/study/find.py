@@ -11,8 +11,6 @@ from typing import Any
 from critscale.classifiers.one_parameter import Classifier
 from critscale.data.store import RunStore
 from critscale.errors import CritscaleError
-from critscale.models.catalogue import model_name
-from critscale.models.universality import expected_scaling
 from critscale.sampling.device import device_for, open_device
 from critscale.study import settings
 from critscale.study.budget import Budget
@@ -21,7 +19,7 @@ from critscale.study.result import Result
 from critscale.study.runner import Runner
 from critscale.study.study import Progress, Study
 from critscale.study.workers import open_workers
-from critscale.systems.catalogue import SystemLike, as_system, from_identity
+from critscale.systems.catalogue import SystemLike, as_magnet, from_identity
 from critscale.version import __version__
 
 ANALYSIS_SECONDS = 0.25
@@ -51,6 +49,7 @@ def find_tc(
     Args:
         system: A name such as "triangular" or "scale-free:gamma=6.5,kmin=4", a TOML unit cell, a graph
             file, a NetworkX graph, a SciPy sparse matrix, or a function (size, seed) -> graph.
+        model: "ising", "ising:j=-1", "potts:q=3", "xy", "heisenberg" or "blume-capel:d=0".
         weighted: Use the weights of your own graph's edges as couplings.
         sizes: Cells per side, or nodes. By default the study chooses them. One size gives a crossover.
         time: Wall time, in seconds or as "5m"; for a stored run, its total. The default is a minute.
@@ -66,10 +65,10 @@ def find_tc(
     """
     budget = Budget.of(time, error, monotonic())
     budget.reserve = overhead + ANALYSIS_SECONDS
-    model, sizes = model_name(model), settings.size_list(sizes)
-    chosen = as_system(system, weighted, sizes)
+    sizes = settings.size_list(sizes)
+    chosen = as_magnet(system, model, weighted, sizes)
     sizes = sizes or ([chosen.only_size] if chosen.only_size else None)
-    scaling = expected_scaling(chosen.dimension, chosen.degree_exponent)
+    scaling, model = chosen.scaling, chosen.model.name
     readout = choose_readout(classifier, kernel, scaling)
     backend, fresh_seed = device_for(device, chosen), settings.seed_or_fresh(seed)
     if workers is None and executor is None and scheduler is None:
@@ -112,13 +111,13 @@ def replay(
             raise CritscaleError(f"This result comes from critscale {fields['version']}; install that to replay it.")
         recorded = from_identity(record["system"], record["identity"])
         trained = record["classifier"] and Classifier.from_json(record["classifier"])
-        seed, sizes, kernel, device = (record[key] for key in ("seed", "sizes", "kernel", "device"))
+        seed, sizes, kernel, device, model = (record[key] for key in ("seed", "sizes", "kernel", "device", "model"))
     except (OSError, ValueError, KeyError, TypeError):
         raise CritscaleError(f"{result} is not a result of critscale tc; give its result.json.") from None
-    system = recorded if system is None else as_system(system, weighted, sizes)
+    system = as_magnet(recorded if system is None else system, model, weighted, sizes)
     if system.identity() != recorded.identity():
         raise CritscaleError(f"{system.name} is not the system of this result; give {recorded.name}.")
-    scaling = expected_scaling(system.dimension, system.degree_exponent)
+    scaling = system.scaling
     with open_workers(workers, None, None) as pool:
         runner = Runner(system, seed, open_device(device), pool)
         readout, budget = choose_readout(trained, kernel, scaling), Budget(None, record["error"], monotonic())

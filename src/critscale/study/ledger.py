@@ -1,5 +1,6 @@
 """The tallies that a study has gathered."""
 
+import math
 from collections import defaultdict
 from collections.abc import Callable
 
@@ -7,12 +8,19 @@ from critscale.data.task import Task
 from critscale.scaling.curves import ReweightedCurve
 from critscale.stats.tally import Tally
 
+SLOW = 6.0
+"""The autocorrelation time, in measurements, beyond which plans allow for it."""
+
 
 class Ledger:
-    """One tally for each size, temperature and reach, and the chain numbers that are taken."""
+    """One tally for each size, temperature and reach, and the chain numbers that are taken.
 
-    def __init__(self, sites: Callable[[int], int], first_chain: int = 0) -> None:
-        self.sites = sites
+    With `only_mixed`, chains that were too short to leave their phase are set aside, and only say how slow they were.
+    """
+
+    def __init__(self, sites: Callable[[int], int], first_chain: int = 0, only_mixed: bool = False) -> None:
+        self.sites, self.only_mixed = sites, only_mixed
+        self.unmixed: dict[int, Tally] = {}
         self._tallies: dict[int, dict[tuple[float, float], Tally]] = {}
         self._next_chain: dict[int, int] = defaultdict(lambda: first_chain)
         self._curves: dict[int, ReweightedCurve] = {}
@@ -28,6 +36,9 @@ class Ledger:
         return self._next_chain[size]
 
     def add(self, size: int, tally: Tally) -> None:
+        if self.only_mixed and not tally.mixed:
+            self.unmixed[size] = tally
+            return
         places, key = self._tallies.setdefault(size, {}), (tally.temperature, tally.reach)
         places[key] = places[key].merged(tally) if key in places else tally
         self._curves.pop(size, None)
@@ -45,6 +56,17 @@ class Ledger:
             self.tallies(known),
             key=lambda t: t.samples / (1 + (3 * (1 / temperature - 1 / t.temperature) / t.reach) ** 8),
         )
+
+    def tau(self, size: int, temperature: float) -> float:
+        """The autocorrelation time to expect. Beyond the sizes that are known, it goes on growing as it has."""
+        known, like = self.nearest(size, temperature)
+        tau = like.tau
+        if size > known and tau > SLOW:
+            smaller = max((other for other in self.sizes if 2 * self.sites(other) <= self.sites(known)), default=known)
+            growth = tau / self.nearest(smaller, temperature)[1].tau
+            power = math.log(growth) / math.log(self.sites(known) / self.sites(smaller)) if smaller < known else 1
+            tau *= (self.sites(size) / self.sites(known)) ** min(max(power, 0) * (1 + self.only_mixed / 4), 2)
+        return max(tau, self.unmixed[size].tau) if size in self.unmixed else tau
 
     def curve(self, size: int) -> ReweightedCurve:
         if size not in self._curves:

@@ -1,12 +1,14 @@
 """What is measured on each sample, and the sums that are kept of it."""
 
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 
 import numpy as np
 
 from critscale.arrays import Floats
 from critscale.classifiers.one_parameter import output
 from critscale.data.samples import Samples
+from critscale.data.task import Task
+from critscale.models.universality import Scaling
 from critscale.stats.autocorrelation import BURN_IN_TIMES
 from critscale.stats.tally import Observables, Tally, tally
 
@@ -36,17 +38,23 @@ class WithOutput:
 
 
 def tally_of(
-    samples: Samples, observables: Observables, reach: float | None = None, blocks: tuple[int, int] = (1, 16)
-) -> Tally:
+    samples: Samples, observables: Observables, reach: float | None = None, blocks: tuple[int, int] = (1, 16),
+    phases: bool = False,
+) -> Tally:  # fmt: skip
+    """Recorded outputs follow the observables: first their mean, then each member's."""
     energy = None if samples.e is None else samples.e.astype(float) * samples.sites
-    controls = samples.controls if samples.quenched else None
-    return tally(samples.m, energy, samples.temperature, observables, reach=reach, controls=controls, blocks=blocks)
+    outputs = samples.outputs
+    return tally(
+        samples.m, energy, samples.temperature, observables, reach=reach, blocks=blocks, phases=phases,
+        controls=samples.controls if samples.quenched else None,
+        recorded=None if outputs is None else np.dstack([outputs.mean(axis=-1), outputs]).astype(float),
+    )  # fmt: skip
 
 
-def settled_tally(samples: Samples, observables: Observables, reach: float | None, burn_in: int) -> Tally:
+def settled_tally(samples: Samples, observables: Observables, task: Task, scaling: Scaling) -> Tally:
     """The tally of simulated chains. If their own autocorrelation shows that the burn-in was short, it grows."""
-    summed = tally_of(samples, observables, reach)
-    missing = min(int(BURN_IN_TIMES * summed.tau) - burn_in, samples.m.shape[1] // 2)
-    if missing <= 0 or samples.e is None:
+    summed = tally_of(samples, observables, task.reach, phases=scaling.may_jump)
+    missing = min(int(BURN_IN_TIMES * summed.tau) - task.burn_in, samples.m.shape[1] // 2)
+    if missing <= 0 or (scaling.may_jump and not summed.mixed):
         return summed
-    return tally_of(replace(samples, m=samples.m[:, missing:], e=samples.e[:, missing:]), observables, reach)
+    return tally_of(samples.part(np.s_[missing:]), observables, task.reach, phases=scaling.may_jump)

@@ -12,7 +12,7 @@ from critscale.stats.autocorrelation import BURN_IN_TIMES
 from critscale.stats.averaging import solver
 from critscale.stats.tally import natural_reach
 from critscale.study.analysis import Analysis
-from critscale.study.ledger import Ledger
+from critscale.study.ledger import SLOW, Ledger
 from critscale.study.runner import Runner
 
 FEWEST_SAMPLES = 8_000
@@ -41,6 +41,13 @@ class Planner:
     def __init__(self, runner: Runner, ledger: Ledger, pilot: Ledger) -> None:
         self.runner, self.ledger, self.pilot = runner, ledger, pilot
         self.system = runner.system
+        self.temperature: float | None = None
+        """Roughly where the work will go, once that is known."""
+
+    def slowness(self, size: int) -> float:
+        """How many times the usual number of measurements this size needs."""
+        guide = self._guide(size)
+        return max(1, guide.tau(size, self.temperature) / SLOW) if self.temperature and guide.sizes else 1
 
     def work_per_sample(self, size: int) -> float:
         cost, length = self.runner.cost(size), self._chain_length(size, math.inf)
@@ -49,8 +56,8 @@ class Planner:
     def least_work(self, size: int) -> float:
         cost = self.runner.cost(size)
         if self.system.random:
-            return FEWEST_GRAPHS * (cost.chain + SAMPLES_PER_GRAPH[0] * cost.measurement)
-        return FEWEST_SAMPLES * cost.measurement + 4 * cost.chain
+            return FEWEST_GRAPHS * (cost.chain + SAMPLES_PER_GRAPH[0] * cost.measurement * self.slowness(size))
+        return FEWEST_SAMPLES * cost.measurement * self.slowness(size) + 4 * cost.chain
 
     def work_done(self, size: int) -> float:
         cost = self.runner.cost(size)
@@ -63,10 +70,13 @@ class Planner:
         """The largest sizes that a study of this much work can sample properly."""
         ladder = [size for size in self.system.ladder() if self.runner.usable(size)]
         count = sum(self.least_work(size) <= TOP_SHARE * total for size in ladder)
+        if self.ledger.only_mixed:  # tau can grow so fast that it is known only just beyond the sizes that have mixed
+            count = min(count, 2 + sum(size <= max(self.ledger.sizes, default=ladder[0]) for size in ladder))
         return ladder[: max(count, FIRST_SIZES)][-MOST_SIZES:]
 
     def near_tc(self, sizes: Sequence[int], temperature: float, work: float, analysis: Analysis | None) -> Round:
         """A round of about `work` that brings the sizes closest to their best shares."""
+        self.temperature = temperature
         done = np.array([self.work_done(size) for size in sizes])
         total = work + done.sum()
         least = np.array([self.least_work(size) for size in sizes])
@@ -87,14 +97,18 @@ class Planner:
             same = [t for t in self.ledger.tallies(size) if t.temperature == temperature]
             variance = like.energy_variance * self.system.sites(size) / self.system.sites(known)
             reach = same[-1].reach if same else natural_reach(variance, temperature)
-            burn_in = math.ceil(1.5 * BURN_IN_TIMES * like.tau * (1 if known == size else 1.3))
+            tau = self._guide(size).tau(size, temperature)
+            if size in self.ledger.unmixed:
+                tau = max(tau, self.ledger.unmixed[size].tau)
+            burn_in = math.ceil(1.5 * BURN_IN_TIMES * tau * (1 if known == size else 1.3))
             length = max(self._chain_length(size, amount), 4 * burn_in)
             chains = round(amount / (cost.chain + (length + burn_in) * cost.measurement))
-            chains = max(chains, 1 if same else 12 if self.system.random else 4)
+            lanes = max(cost.lanes, 1 + self.ledger.only_mixed)  # one chain from each phase
+            chains = max(chains, 1 + self.ledger.only_mixed if same else 12 if self.system.random else 4)
             orders.append(Task(size, temperature, self.ledger.next_chain(size), chains, length, burn_in, reach))
             self.ledger.reserve(orders[-1])
             task = min(max(cost.task, sum(work.values()) / MOST_TASKS), LARGEST_TASK * cost.task)
-            parts.append(max(1, min(chains // cost.lanes, math.ceil(cost.of(orders[-1]) / task))))
+            parts.append(max(1, min(chains // lanes, math.ceil(cost.of(orders[-1]) / task))))
         return Round(tuple(orders), tuple(parts))
 
     def _guide(self, size: int) -> Ledger:

@@ -5,6 +5,9 @@ from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
 
+import numpy as np
+
+from critscale.arrays import Floats
 from critscale.classifiers.one_parameter import KERNELS, Classifier, load_classifier
 from critscale.errors import CritscaleError
 from critscale.models.universality import Scaling
@@ -36,6 +39,11 @@ class Readout:
     exponent_error: float
     nu: float | None
     trained: Classifier | None = None
+    reader: None = None
+
+    def doubts(self, lengths: Floats, means: Floats) -> Floats:
+        """An error of the exponent tilts the mean output against ln(length)."""
+        return self.exponent_error * means[:, -1] * np.log(lengths / lengths[-1])
 
     def threshold(self, size: int, window: Window) -> float:
         ratio = self.scaling.length(size) / self.scaling.length(window.size)
@@ -62,7 +70,7 @@ def choose_readout(classifier: ClassifierLike, kernel: str | None, scaling: Scal
         raise unknown("kernel", kernel, KERNELS)
     if classifier is None:
         known = scaling.universality
-        return Readout(scaling, kernel, known.beta_over_nu, 0.0, known.nu) if known else None
+        return Readout(scaling, kernel, known.beta_over_nu, 2 * known.slack[1], known.nu) if known else None
     if isinstance(classifier, str | Path):
         classifier = load_classifier(classifier)
     if not isinstance(classifier, Classifier):

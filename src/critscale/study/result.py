@@ -7,6 +7,9 @@ from typing import Any
 import numpy as np
 
 from critscale.models.universality import FURTHER_PRIOR, LEADING_PRIOR, Scaling
+from critscale.scaling import bkt
+from critscale.scaling.classes import Candidate, candidates
+from critscale.scaling.coexistence import APPROACHES
 from critscale.scaling.crossing import Crossing
 from critscale.scaling.crossover import Crossover
 from critscale.stats.estimate import Estimate
@@ -56,6 +59,10 @@ class Result:
     """For a single graph, what the degree formula and the non-backtracking matrix give. They enter no fit."""
     control: str = "T"
     """The name of the control parameter, which only a table can change."""
+    latent_heat: Estimate | None = None
+    """Per spin, for a first-order transition."""
+    classes: list[Candidate] = field(default_factory=list)
+    """The known universality classes, and whether the fitted exponents allow each."""
 
     @property
     def has_answer(self) -> bool:
@@ -70,10 +77,11 @@ class Result:
             "headline": self.headline,
             "crossover": self.crossover,
             "tree_estimates": self.tree_estimates,
-            "latent_heat": None,
+            "latent_heat": self.latent_heat,
             "estimators": self.estimators,
             "exponents": self.exponents,
             "exponents_in": self.scaling.symbol,
+            "classes": self.classes,
             "cuts": [{"height": height, "tc": tc} for height, tc in self.cuts.items()],
             "transfer": self.transfer,
             "classifier": self.classifier,
@@ -93,12 +101,16 @@ class Result:
             if self.tc and self.headline == "collapse" and "tc" not in self.assumed
             else []
         )
+        if self.tc and self.headline == "decay":
+            rows.append(("Tc", self.tc, "from the decay of <m^2> with size"))
         for name, label in (("classifier", "Tc, classifier"), ("binder", "Tc, Binder")):
             if estimator := self.estimators[name]:
                 rows.append((label, estimator.tc, "headline" if name == self.headline else ""))
         for name, label in (("nu", "nu"), ("beta_over_nu", "beta/nu")):
             if exponent := self.exponents[name]:
                 rows.append((label, exponent, f"in {self.scaling.symbol}"))
+        if self.latent_heat:
+            rows.append(("latent heat", self.latent_heat, "per spin"))
         if self.crossover:
             rows.append(("crossover", self.crossover.temperature, "where abs(m) fluctuates most"))
             rows.append(("width", self.crossover.width, "at half the peak's height"))
@@ -150,6 +162,8 @@ def result_of(
             "beta_over_nu": exponents.beta_over_nu if exponents else None,
         },
         crossover=analysis.crossover,
+        latent_heat=analysis.latent_heat,
+        classes=candidates(exponents, analysis.scaling) if exponents else [],
         cuts={cut.height: cut.tc for cut in analysis.cuts},
         transfer=analysis.transfer,
         classifier=classifier,
@@ -168,6 +182,8 @@ def _estimator(crossing: Crossing | None) -> Estimator | None:
 
 
 def _assumed(analysis: Analysis) -> dict[str, Any]:
+    if analysis.decay:
+        return {"eta": bkt.ETA, "logarithm_power": bkt.LOG_POWER, "logarithm_constant": [bkt.CONSTANT, bkt.CONSTANT_PRIOR]}
     if analysis.binder is None:
         return {}
     assumed: dict[str, Any] = {
@@ -176,6 +192,8 @@ def _assumed(analysis: Analysis) -> dict[str, Any]:
         ),
         "correction_priors": [LEADING_PRIOR, FURTHER_PRIOR],
     }
+    if analysis.latent_heat:
+        assumed["latent_heat_exponents"] = sorted({power for powers in APPROACHES for power in powers})
     if readout := analysis.readout:
         assumed["classifier_beta_over_nu"] = readout.exponent
         if readout.nu:
@@ -189,7 +207,7 @@ def _plain(value: Any) -> Any:
     match value:
         case Estimate():
             return value.to_json()
-        case Estimator() | Crossover():
+        case Estimator() | Crossover() | Candidate():
             return _plain(vars(value))
         case dict():
             return {key: _plain(entry) for key, entry in value.items()}

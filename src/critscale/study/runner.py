@@ -16,7 +16,7 @@ from critscale.stats.tally import Observables, Tally
 from critscale.study.ledger import Ledger
 from critscale.study.observables import settled_tally
 from critscale.study.workers import Outcome, Workers, perform
-from critscale.systems.system import System
+from critscale.systems.magnet import Magnet
 from critscale.version import __version__
 
 COMMIT_SECONDS = 2.0
@@ -27,7 +27,7 @@ COMMIT_BYTES = 64e6
 class Runner:
     """Tallies enter the ledger in the round's own order, so no result depends on which worker came first."""
 
-    system: System
+    system: Magnet
     seed: int
     device: Device
     workers: Workers
@@ -84,9 +84,7 @@ class Runner:
         try:
             for number, task in enumerate(tasks):
                 if self.store and task in self.store.places and number not in skip:
-                    finished[number] = settled_tally(
-                        self.store.load(task), observables(task.size), task.reach, task.burn_in
-                    )
+                    finished[number] = settled_tally(self.store.load(task), observables(task.size), task, self.system.scaling)
                 elif number in skip or monotonic() + self._duration(task) > deadline:
                     finished[number] = None
                     skipped.append(number)

@@ -12,11 +12,12 @@ import psutil
 from critscale.arrays import Array, Floats
 from critscale.errors import CritscaleError
 from critscale.files import claim_file, write_whole
-from critscale.models.catalogue import model_name
 from critscale.sampling.device import device_for
+from critscale.sampling.streams import chain_generator
 from critscale.stats.autocorrelation import BURN_IN_TIMES, slowest_time
 from critscale.study import settings
-from critscale.systems.catalogue import SystemLike, as_system
+from critscale.systems.catalogue import SystemLike, as_magnet
+from critscale.systems.magnet import staggered
 from critscale.version import __version__
 
 FIRST_BURN_IN = 64
@@ -25,7 +26,10 @@ MARK = "critscale_version"
 
 @dataclass(frozen=True)
 class Series:
-    """`m` and `e` are per spin, with the warm-up removed. With several chains, each is a row."""
+    """`m` and `e` are per spin, with the warm-up removed. With several chains, each is a row.
+
+    `m` is the order parameter: staggered for an antiferromagnet, and a length where it has several components.
+    """
 
     system: str
     dimension: int | None
@@ -35,10 +39,11 @@ class Series:
     m: Floats
     e: Floats
     spins: Array | None
-    """(samples, sites), of +1 and -1."""
+    """(samples, sites), with one more axis for the components of vectors."""
     tau: float
     """The longer of the autocorrelation times of m^2 and e, in samples; 1/2 means independent."""
     burn_in: int
+    model: str = "ising"
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -55,7 +60,7 @@ class Series:
         claim_series_file(Path(path))
         size = {"N": self.size} if self.dimension is None else {"L": self.size, "dimension": self.dimension}
         spins = {} if self.spins is None else {"spins": self.spins}
-        about = {"system": self.system, "seed": self.seed, "tau": self.tau, MARK: __version__}
+        about = {"system": self.system, "model": self.model, "seed": self.seed, "tau": self.tau, MARK: __version__}
         image = io.BytesIO()
         np.savez(image, **{"m": self.m, "e": self.e, "T": self.temperature, **size, **spins, **about})  # type: ignore[arg-type]
         write_whole(Path(path), image.getbuffer())
@@ -93,9 +98,8 @@ def sample(
         spins: Keep the configurations as well. That needs a single chain.
         chains: Independent chains, each on a graph of its own if the system is random. A GPU needs thousands.
     """
-    chosen = as_system(system, weighted, [size] if size else None)
+    chosen = as_magnet(system, model, weighted, [size] if size else None)
     backend = device_for(device, chosen)
-    model_name(model)
     temperature = settings.positive(temperature, "The temperature", "2.27")
     samples = settings.whole(samples, "The number of samples", 1, 10**12)
     chains, seed = settings.whole(chains, "The number of chains", 1, 10**7), settings.seed_or_fresh(seed)
@@ -105,7 +109,8 @@ def sample(
     chosen.check(size, chains if chosen.random else 1)
     if spins and chains > 1:
         raise CritscaleError("Spins are kept for a single chain only; ask for one chain, or leave out the spins.")
-    needed = chains * (samples + FIRST_BURN_IN) * (48 + (2 * chosen.sites(size) if spins else 0))
+    per_spin = 8 * chosen.model.components if chosen.model.spin_shape else 2
+    needed = chains * (samples + FIRST_BURN_IN) * (48 + per_spin * chosen.sites(size) * spins)
     if needed > psutil.virtual_memory().available:
         raise CritscaleError(f"These samples would need {needed / 1e9:.3g} GB of memory; ask for fewer.")
     running = backend.start(chosen, size, temperature, seed, range(chains))
@@ -120,4 +125,8 @@ def sample(
     tau = slowest_time(m, e)
     if chains == 1:
         m, e = m[0], e[0]
-    return Series(chosen.name, chosen.dimension, size, temperature, seed, m, e, configurations, tau, burn_in)
+    if configurations is not None:
+        configurations = staggered(configurations, chosen.signs(size, chain_generator(seed, size, 0)))
+    return Series(
+        chosen.name, chosen.dimension, size, temperature, seed, m, e, configurations, tau, burn_in, chosen.model.name
+    )

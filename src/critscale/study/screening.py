@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
+from critscale.arrays import Array
 from critscale.data.samples import Samples
 from critscale.data.series import Dataset
 from critscale.errors import CritscaleError
@@ -55,7 +56,7 @@ def screen(dataset: Dataset) -> Screened:
             max(burn_in(row[0].astype(float)) for row in (chain.m**2, chain.e) if row is not None) for chain in moving
         ]
         trimmed += [f"{cut} at {place}" for cut in cuts if cut]
-        kept = [_sliced(chain, cut) for chain, cut in zip(moving, cuts, strict=True)]
+        kept = [chain.part(np.s_[cut:]) for chain, cut in zip(moving, cuts, strict=True)]
         if quenched and kept:
             screened.points.append([replace(chain, quenched=True, controls=np.empty((1, 0))) for chain in kept])
         elif kept:
@@ -108,14 +109,15 @@ def _pooled(dataset: Dataset, notes: list[str]) -> dict[tuple[int, float], list[
     return points
 
 
-def _sliced(chain: Samples, start: int) -> Samples:
-    return replace(chain, m=chain.m[:, start:], e=None if chain.e is None else chain.e[:, start:])
-
-
 def _joined(chains: list[Samples]) -> Samples:
-    energies = [chain.e for chain in chains if chain.e is not None]
-    e = np.hstack(energies) if len(energies) == len(chains) else None
-    return replace(chains[0], m=np.hstack([chain.m for chain in chains]), e=e)
+    def whole(name: str, axis: int) -> Array | None:
+        parts = [getattr(chain, name) for chain in chains]
+        return None if any(part is None for part in parts) else np.concatenate(parts, axis)
+
+    if len(chains) == 1:
+        return chains[0]
+    m = np.hstack([chain.m for chain in chains])
+    return replace(chains[0], m=m, e=whole("e", 1), outputs=whole("outputs", 1), spins=whole("spins", 0))
 
 
 def _some(items: list[str]) -> str:

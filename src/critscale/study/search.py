@@ -1,6 +1,7 @@
 """Finding the critical window from nothing but the couplings' scale."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable
 from contextlib import suppress
 
@@ -8,6 +9,7 @@ import numpy as np
 
 from critscale.data.task import PILOT_CHAINS, Round, Task
 from critscale.errors import CritscaleError
+from critscale.scaling import bkt
 from critscale.scaling.curves import M2, binder, variance_of_abs_m
 from critscale.scaling.ordering import ALMOST_DISORDERED, ALMOST_ORDERED, MIDWAY, Ordering, compare
 from critscale.stats.tally import Tally
@@ -23,6 +25,10 @@ PEAK_TEMPERATURES = 17
 PROBE = {False: (2, 1600), True: (16, 300)}
 """Chains and samples of a probe, on a fixed and on a random graph."""
 BURN_IN = 60
+FIRST_STRETCH, LONGEST_STRETCH = {False: 16, True: 2}, 1024
+"""Where phases may coexist a probe is longer, and longer again for as long as its chains do not mix."""
+CAREFUL_STEP = 0.1
+"""In ln T, near a first-order transition. Far below it, a disordered chain never gets out."""
 SIZE_STEP = 3.3
 """The least ratio of sites between the sizes that are tried."""
 
@@ -38,17 +44,27 @@ class Search:
         """`may_probe` is asked before each probe beyond the first three sizes."""
         self.probes, self._may_probe = 0, may_probe
         self.runner, self.system = runner, runner.system
-        self.ledger = Ledger(self.system.sites, PILOT_CHAINS)
+        self.scaling = self.system.scaling
+        self.ledger = Ledger(self.system.sites, PILOT_CHAINS, self.scaling.may_jump)
+        first = FIRST_STRETCH[self.system.random] if self.scaling.may_jump else min(self.scaling.components, 3)
+        self._stretch: dict[int, int] = defaultdict(lambda: first)
 
     def probe_work(self, size: int) -> float:
         return self.runner.work(self._task(size, 1.0))
 
     def probe(self, size: int, temperature: float) -> Tally:
-        if sum(known < size for known in self.ledger.sizes) >= 3 and not self._may_probe(size):
-            raise OutOfProbes
-        self.probes += 1
-        task = self._task(size, temperature)
-        self.runner.run(Round((task,), (1,)), self.ledger, lambda size: moments)
+        while True:
+            is_extra = sum(known < size for known in self.ledger.sizes) >= 3 or self._stretch[size] > 64
+            if is_extra and not self._may_probe(size):
+                raise OutOfProbes
+            self.probes += 1
+            self.runner.run(Round((self._task(size, temperature),), (1,)), self.ledger, lambda size: moments)
+            if size not in self.ledger.unmixed:
+                break
+            self._stretch[size] *= 4
+            if self._stretch[size] > LONGEST_STRETCH:
+                raise OutOfProbes
+            del self.ledger.unmixed[size]
         return next(t for t in reversed(self.ledger.tallies(size)) if t.temperature == temperature)
 
     def critical_window(self, largest: int | None) -> Window | None:
@@ -60,12 +76,12 @@ class Search:
             for index, size in enumerate(rungs):
                 onset = temperature if window else self.locate(size, temperature)
                 temperature = onset or temperature
-                if index < min(2, len(rungs) - 1):
+                if index < min(1 if self.scaling.may_jump else 2, len(rungs) - 1):
                     continue
                 if onset is None:
                     break
-                if (ordering := self._bracket(rungs[max(0, index - 2)], size, temperature)).crosses:
-                    temperature = ordering.crossing
+                if found := self._transition(rungs[max(0, index - 2)], size, temperature):
+                    temperature = found
                     window = self.window(size, temperature)
                 if window and 16 * self.system.sites(size) >= self.system.sites(largest or 1):
                     break
@@ -89,13 +105,14 @@ class Search:
         colder, hotter, stride = None, None, 1.0
         for _ in range(MOST_STEPS):
             tally = self.probe(size, temperature)
-            if found := self.ledger.curve(size).passes(binder, MIDWAY):
+            if found := self.ledger.curve(size).passes(binder, self.scaling.from_ising(MIDWAY)):
                 return found
-            if _cumulant(tally) > MIDWAY:
+            if self._cumulant(tally) > MIDWAY:
                 colder = temperature
             else:
                 hotter = temperature
-            step = math.exp(min(stride * tally.reach * temperature, 0.7))
+            near = self.scaling.may_jump and ALMOST_DISORDERED < self._cumulant(tally) < ALMOST_ORDERED
+            step = math.exp(min(stride * tally.reach * temperature, CAREFUL_STEP if near else 0.7))
             if colder and hotter:
                 temperature = math.sqrt(colder * hotter)
             elif temperature < 2e-3 * self.system.energy_scale():
@@ -138,26 +155,43 @@ class Search:
 
     def _rungs(self) -> list[int]:
         ladder = [size for size in self.system.ladder() if self.runner.usable(size)]
+        step = SIZE_STEP if not self.scaling.may_jump else SIZE_STEP**0.5
         rungs = ladder[:1]
         for size in ladder[1:]:
-            if self.system.sites(size) >= SIZE_STEP * self.system.sites(rungs[-1]) or (
+            if self.system.sites(size) >= step * self.system.sites(rungs[-1]) or (
                 size == ladder[-1] and len(rungs) < 3
             ):
                 rungs.append(size)
         return rungs
+
+    def _transition(self, small: int, large: int, start: float) -> float | None:
+        if self.scaling.order == "algebraic":
+            return self._end_of_line(small, large, start)
+        ordering = self._bracket(small, large, start)
+        return ordering.crossing if ordering.crosses and self.scaling.order == "long-range" else None
+
+    def _end_of_line(self, small: int, large: int, start: float) -> float | None:
+        """Cool until <m^2> falls with size as slowly as at a BKT transition."""
+
+        def found(tally: Tally) -> float | None:
+            self.cover(small, tally.temperature)
+            return bkt.apparent_transition(self.ledger.curve(small), self.ledger.curve(large))
+
+        self._walk(large, 1.05 * start, -1, lambda tally: found(tally) is not None)
+        return found(self.ledger.nearest(large, start)[1])
 
     def _bracket(self, small: int, large: int, start: float) -> Ordering:
         """Widen the range around `start` until each phase shows, or the larger size has gone all the way."""
 
         def ordering(temperature: float) -> Ordering:
             self.cover(small, temperature)
-            return compare(self.ledger.curve(small), self.ledger.curve(large))
+            return compare(self.ledger.curve(small), self.ledger.curve(large), self.scaling)
 
         def cold_enough(tally: Tally) -> bool:
-            return ordering(tally.temperature).shows_order or _cumulant(tally) > ALMOST_ORDERED + 0.02
+            return ordering(tally.temperature).shows_order or self._cumulant(tally) > ALMOST_ORDERED + 0.02
 
         def hot_enough(tally: Tally) -> bool:
-            return ordering(tally.temperature).shows_disorder or _cumulant(tally) < ALMOST_DISORDERED / 2
+            return ordering(tally.temperature).shows_disorder or self._cumulant(tally) < ALMOST_DISORDERED / 2
 
         self._walk(large, start, -1, cold_enough)
         self._walk(large, start, +1, hot_enough)
@@ -169,15 +203,15 @@ class Search:
             tally = self.ledger.nearest(size, temperature)[1]
             if done(tally):
                 return
-            temperature = 1 / (1 / temperature - direction * min(0.9 * tally.reach, 0.3 / temperature))
+            longest = CAREFUL_STEP if self.scaling.may_jump else 0.3
+            temperature = 1 / (1 / temperature - direction * min(0.9 * tally.reach, longest / temperature))
 
     def _task(self, size: int, temperature: float) -> Task:
-        chains, samples = PROBE[self.system.random]
-        return Task(size, temperature, self.ledger.next_chain(size), chains, samples, BURN_IN)
+        (chains, samples), stretch = PROBE[self.system.random], self._stretch[size]
+        return Task(size, temperature, self.ledger.next_chain(size), chains, stretch * samples, stretch * BURN_IN)
 
-
-def _cumulant(tally: Tally) -> float:
-    return float(binder(tally.as_sampled()[0]))
+    def _cumulant(self, tally: Tally) -> float:
+        return float(self.scaling.as_ising(binder(tally.as_sampled()[0])))
 
 
 def _fluctuation(tally: Tally) -> float:

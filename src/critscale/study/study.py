@@ -1,6 +1,7 @@
 """One search for Tc: find the window, then sample in rounds, each planned on all the earlier ones."""
 
 import math
+from contextlib import suppress
 from collections.abc import Callable, Collection
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -17,7 +18,7 @@ from critscale.study.planner import Planner
 from critscale.study.readout import Readout, Window, observables_for
 from critscale.study.result import Result, result_of
 from critscale.study.runner import Runner
-from critscale.study.search import Search
+from critscale.study.search import OutOfProbes, Search
 
 Progress = Callable[[Callable[[], float], str], None]
 """Called with a function that gives the share done, and a line about the present state."""
@@ -43,7 +44,7 @@ class Study:
     def __post_init__(self) -> None:
         self.system = self.runner.system
         self.search = Search(self.runner, self._may_probe)
-        self.ledger = Ledger(self.system.sites)
+        self.ledger = Ledger(self.system.sites, only_mixed=self.scaling.may_jump)
         self.planner = Planner(self.runner, self.ledger, self.search.ledger)
 
     def run(self) -> Analysis:
@@ -55,20 +56,21 @@ class Study:
         peak = []
         one_size = bool(self.sizes) and len(sizes) == 1
         if self.sizes and one_size:
-            if peak := self.search.susceptibility_peak(self.sizes[0]):
-                self.window = self.search.window(self.sizes[0], peak[len(peak) // 2])
+            with suppress(OutOfProbes):
+                if peak := self.search.susceptibility_peak(self.sizes[0]):
+                    self.window = self.search.window(self.sizes[0], peak[len(peak) // 2])
         else:
             self.window = self.search.critical_window(max(self.sizes) if self.sizes else None)
         if self.window is None:
             return inconclusive(self.search.ledger, self.scaling, one_size)
-        temperature = self.window.temperature
+        self.planner.temperature = temperature = self.window.temperature
         if self.runner.store:
             self.window = journal.stored_window(self.runner.store) or self.window
         for planned in stored:
             self.add(planned, self.budget.deadline if self.ledger.sizes else math.inf)
         analysis, cuts = self.analyse() if stored else None, 0
         while work := self._next_work(analysis):
-            temperature = (analysis and (analysis.tc.value if analysis.tc else analysis.guess)) or temperature
+            temperature = (analysis and analysis.next_temperature) or temperature
             if self.sizes and one_size:
                 planned = self.planner.round({(self.sizes[0], place): work / len(peak) for place in peak})
             else:
@@ -115,6 +117,8 @@ class Study:
             hopeless = self.budget.out_of_reach(self.planner.total_done(), error)
             reason = "would take years. Ask for a larger one" if hopeless else "was not reached. Allow more time"
             warnings.append(f"The target error of {target:g} {reason}.")
+        if lost := sorted(set(self.ledger.unmixed) - set(self.ledger.sizes)):
+            warnings.append(f"The chains of size {lost[0]} did not pass between the phases, and were not used.")
         run = (
             settings
             | journal.readout_fields(self.readout)
@@ -128,7 +132,7 @@ class Study:
         )
         samples = (self.ledger if self.window else self.search.ledger).summary()
         notes = self.system.notes()
-        result = result_of(analysis, self.system.name, self.window, samples, notes=notes, warnings=warnings, run=run)
+        result = result_of(analysis, self.system.label, self.window, samples, notes=notes, warnings=warnings, run=run)
         return replace(result, tree_estimates=self.system.tree_estimates())
 
     def _observables(self, size: int) -> Observables:
@@ -172,6 +176,8 @@ class Study:
 
 def analyse_ledger(ledger: Ledger, scaling: Scaling, readout: Readout | None, identity: dict[str, Any]) -> Analysis:
     """The samples of a study whose search has seen the cumulants cross."""
+    if not ledger.sizes:
+        return inconclusive(ledger, scaling)
     place = max(ledger.tallies(ledger.sizes[-1]), key=lambda tally: tally.samples)
     return analyse(ledger.curves(), scaling, readout, identity, crossed_near=place.temperature)
 
@@ -179,8 +185,13 @@ def analyse_ledger(ledger: Ledger, scaling: Scaling, readout: Readout | None, id
 def inconclusive(pilot: Ledger, scaling: Scaling, one_size: bool = False) -> Analysis:
     """Why the search found no window. Its samples are too few to quote a Tc."""
     curves = pilot.curves()
+    if pilot.unmixed:
+        return Analysis(curves, scaling, None, warnings=[
+            f"No Tc can be quoted, because at size {min(pilot.unmixed)} chains that start ordered and disordered stay "
+            "apart, as at a strongly first-order transition. Allow more time, or sample smaller sizes and analyze those."
+        ])  # fmt: skip
     analysis = analyse(curves[-1:] if one_size else curves, scaling, None)
-    if analysis.tc or analysis.crossover:
+    if analysis.tc or analysis.crossover or (len(curves) < 2 and not one_size):
         analysis = Analysis(analysis.curves, scaling, None)
         analysis.warnings.append("No Tc can be quoted, because the search for it has not finished. Allow more time.")
     return analysis

@@ -6,9 +6,10 @@ from typing import Any
 import numpy as np
 
 from critscale.arrays import Floats
+from critscale.scaling import bkt
 from critscale.scaling.crossing import pair_crossing
 from critscale.scaling.crossover import fluctuation
-from critscale.scaling.curves import Curve, Quantity, binder, mean_output
+from critscale.scaling.curves import M2, Curve, Quantity, binder, mean_output
 from critscale.stats.replicates import spread
 from critscale.study.analysis import Analysis
 
@@ -18,12 +19,22 @@ POINTS = 41
 
 
 def figure_tables(analysis: Analysis) -> dict[str, Table]:
+    histograms = [
+        {"size": peaks.size, "e": e, "density": value, "error": error}
+        for peaks in analysis.peaks
+        if peaks.clear and analysis.verdict != "continuous"
+        for e, value, error in zip(peaks.energies, peaks.density[0], spread(peaks.density, 0), strict=True)
+    ]
+    tables = {"histogram": histograms} | _curve_tables(analysis)
+    return {name: table for name, table in tables.items() if table}
+
+
+def _curve_tables(analysis: Analysis) -> dict[str, Table]:
     curves, crossing = analysis.curves, analysis.crossing
     if len(curves) == 1 and len(grid := curves[0].grid()):
         return {"susceptibility": _rows(curves[0], grid, fluctuation(curves[0], grid), "susceptibility")}
     if crossing is None:
-        tables = {"binder": [row for curve in curves for row in _curve(curve, curve.grid(), binder, "binder")]}
-        return {name: table for name, table in tables.items() if table}
+        return {"binder": [row for curve in curves for row in _curve(curve, curve.grid(), binder, "binder")]}
     tc, scaling = crossing.tc.value, analysis.scaling
     curves = [curve for curve in curves if curve.size in crossing.sizes and curve.covers(tc)]
     if not curves:
@@ -31,6 +42,9 @@ def figure_tables(analysis: Analysis) -> dict[str, Table]:
     steps = np.linspace(-1, 1, POINTS)
     widths = {curve.size: _half_range(curve, tc) for curve in curves}
     grid = tc + steps * widths[curves[(2 * len(curves)) // 3].size]
+    if analysis.decay:
+        scaled = {c: lambda means, c=c: means[..., M2] / np.exp(bkt.critical_decay(c.size)) for c in curves}
+        return {"decay": [row for curve in curves for row in _curve(curve, grid, scaled[curve], "scaled_square")]}
     quantities: dict[str, Quantity] = (
         {"output": mean_output, "binder": binder} if analysis.readout else {"binder": binder}
     )
@@ -69,7 +83,7 @@ def figure_tables(analysis: Analysis) -> dict[str, Table]:
         for cut in analysis.cuts
         for size, row in zip(cut.sizes, cut.temperatures, strict=True)
     ]
-    return {name: table for name, table in tables.items() if table}
+    return tables
 
 
 def _half_range(curve: Curve, tc: float) -> float:

@@ -13,8 +13,8 @@ from critscale.classifiers.threshold import Learned
 from critscale.data.roles import Columns
 from critscale.data.series import Data, read_series
 from critscale.errors import CritscaleError
-from critscale.models.catalogue import model_name
-from critscale.models.universality import WINDOW_PRIOR, Scaling, expected_scaling
+from critscale.models.catalogue import as_model
+from critscale.models.universality import WINDOW_PRIOR, Scaling
 from critscale.names import unknown
 from critscale.scaling.exponents import fit_power
 from critscale.stats.estimate import Estimate
@@ -24,7 +24,7 @@ from critscale.study.budget import Budget
 from critscale.study.study import Progress
 from critscale.study.train_on_data import learn_from_data
 from critscale.study.train_on_system import learn_from_system
-from critscale.systems.catalogue import SystemLike, as_system, names_a_system
+from critscale.systems.catalogue import SystemLike, as_magnet, names_a_system
 from critscale.systems.known import known_tc
 
 LANDAU_SIZES = [10**power for power in range(4, 9)]
@@ -62,7 +62,7 @@ def train(
     budget.reserve = overhead + 0.2
     if kind.lower() != KIND:
         raise unknown("kind of classifier", kind, [KIND])
-    model, sizes = model_name(model), settings.size_list(sizes)
+    model, sizes = as_model(model).name, settings.size_list(sizes)
     if sizes and len(sizes) < 2:
         raise CritscaleError("The sizes have one entry, and an exponent needs two. Add a larger size.")
     tc = None if tc is None else settings.positive(tc, "Tc", "2.269")
@@ -71,16 +71,16 @@ def train(
             raise CritscaleError("The Landau free energy has Tc = 1; leave out --tc.")
         return _train_landau(sizes or LANDAU_SIZES, _checked(window, 1.0) or LANDAU_WINDOW)
     if names_a_system(source):
-        system, seed = as_system(source, sizes=sizes), settings.seed_or_fresh(seed)
+        system, seed = as_magnet(source, model, sizes=sizes), settings.seed_or_fresh(seed)
         tc = _labels(tc or known_tc(system), system.name, "tc")
         learned = learn_from_system(system, tc, sizes, _checked(window, tc), budget, seed, workers, scheduler, progress)
         name, identity, notes = system.name, system.identity(), system.notes()
-        scaling = expected_scaling(system.dimension, system.degree_exponent)
+        scaling = system.scaling
     else:
         tc, seed = _labels(tc, "these data", "analyze"), None
         dataset = read_series(source, columns, dim, temperatures)
         learned, notes = learn_from_data(dataset, tc, sizes, _checked(window, tc))
-        name, identity, scaling = dataset.name, {}, expected_scaling(dataset.dimension)
+        name, identity, scaling = dataset.name, {}, as_model(model).scaling(dataset.dimension)
     if len(learned) < 2:
         raise CritscaleError(
             f"A threshold was found at {len(learned)} size(s), and an exponent needs two; check that Tc = {tc:g} is "

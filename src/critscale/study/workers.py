@@ -16,7 +16,7 @@ from critscale.sampling.device import open_device, run_task
 from critscale.stats.tally import Observables, Tally
 from critscale.study.observables import settled_tally
 from critscale.study.settings import worker_count
-from critscale.systems.system import System
+from critscale.systems.magnet import Magnet
 from critscale.version import __version__
 
 CONNECT_SECONDS = 5
@@ -44,7 +44,7 @@ class Outcome:
 
 
 def perform(
-    version: str, device: str, system: System, seed: int, task: Task, observables: Observables, keep: bool,
+    version: str, device: str, system: Magnet, seed: int, task: Task, observables: Observables, keep: bool,
     stop: Event | None,
 ) -> Outcome:  # fmt: skip
     """Run one task and sum it. `keep` sends the samples back as well."""
@@ -52,7 +52,7 @@ def perform(
         raise CritscaleError(_other_version(__version__, version))
     started = monotonic()
     samples = run_task(open_device(device), system, seed, task, stop)
-    tally = settled_tally(samples, observables, task.reach, task.burn_in)
+    tally = settled_tally(samples, observables, task, system.scaling)
     return Outcome(tally, samples if keep else None, monotonic() - started)
 
 

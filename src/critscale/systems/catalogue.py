@@ -1,5 +1,6 @@
 """From what a user types to a system."""
 
+import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -7,10 +8,12 @@ from pathlib import Path
 from typing import Any, NoReturn
 
 from critscale.errors import CritscaleError
+from critscale.models.catalogue import as_model
 from critscale.names import parameters, split_name, unknown
 from critscale.systems.cell_file import read_cell
 from critscale.systems.ensembles import Complete, Ensemble, ErdosRenyi, Regular, ScaleFree
 from critscale.systems.lattice import Bond, Lattice
+from critscale.systems.magnet import Magnet
 from critscale.systems.named_lattices import ALIASES, CELLS, hypercubic, named_lattice
 from critscale.systems.system import System
 
@@ -41,6 +44,13 @@ def as_system(source: SystemLike, weighted: bool = False, sizes: Sequence[int] |
     if callable(source):
         return user_graphs.UserEnsemble(source, weighted, tuple(sizes or ()))
     return user_graphs.python_graph(source, weighted)
+
+
+def as_magnet(source: SystemLike, model: str, weighted: bool = False, sizes: Sequence[int] | None = None) -> Magnet:
+    chosen = as_model(model)
+    magnet = Magnet(as_system(source, weighted, sizes), chosen)
+    magnet.check_couplings()
+    return magnet
 
 
 def is_built_in(source: object) -> bool:
@@ -81,6 +91,9 @@ class Absent(Ensemble):
 
     def mean_degree(self) -> NoReturn:
         raise CritscaleError(f"A result does not hold {self.name}; give replay that system as well.")
+
+    def energy_scale(self) -> float:
+        return math.inf
 
     def graph(self, size: int, rng: Any) -> NoReturn:
         self.mean_degree()

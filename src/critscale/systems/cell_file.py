@@ -40,10 +40,10 @@ def _lattice(name: str, table: dict[str, Any]) -> Lattice:
         earlier = seen.setdefault(max(bond, bond.reversed())[:3], number)
         if earlier != number:
             raise CritscaleError(f"bond {number} repeats bond {earlier}; list each bond once, in one direction.")
-    bonds = [bond for bond in bonds if bond.coupling > 0]
+    bonds = [bond for bond in bonds if bond.coupling]
     if not _connected(bonds, dimension, sites):
         raise CritscaleError(
-            f"the bonds with J > 0 do not join all sites into one {dimension}-dimensional lattice; "
+            f"the bonds with a nonzero J do not join all sites into one {dimension}-dimensional lattice; "
             "add the missing bonds, or describe one connected piece."
         )
     return Lattice(name, sites, tuple(bonds))
@@ -60,8 +60,6 @@ def _bond(entry: Any, label: str, dimension: int, sites: int) -> Bond:
     coupling = fields.get("j", 1.0)
     if type(coupling) not in (int, float) or not math.isfinite(coupling):
         raise CritscaleError(f"J of {label} is {coupling!r}; give a finite number without quotes.")
-    if coupling < 0:
-        raise CritscaleError(f"{label} has the negative coupling {coupling}; give every bond J >= 0.")
     return Bond(source, target, offset, float(coupling))
 
 

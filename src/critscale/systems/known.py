@@ -1,8 +1,13 @@
-"""Known Ising critical temperatures. They label training data, and no estimate of Tc may read them."""
+"""Known critical temperatures. They label training data, and no estimate of Tc may read them."""
 
 import math
 
+import numpy as np
+
+from critscale.models.ising import Ising
+from critscale.models.potts import Potts
 from critscale.systems.ensembles import Complete, ErdosRenyi, Regular, ScaleFree
+from critscale.systems.magnet import Magnet
 from critscale.systems.system import System
 
 LATTICES = {
@@ -24,10 +29,26 @@ LATTICES = {
     "hypercubic:d=4": 1 / 0.149694,
     "hypercubic:d=5": 1 / 0.11391498,
 }
+OTHER_MODELS = {
+    ("cubic", "xy"): 2.2018441,
+    ("cubic", "heisenberg"): 1 / 0.693003,
+    ("square", "blume-capel:d=0"): 1.6938,
+}
 
 
 def known_tc(system: System) -> float | None:
-    """Tc of a built-in system, or None where none is known or none exists."""
+    """Tc of a built-in system, or None where none is known or none exists. A bare system has the Ising model."""
+    magnet = system if isinstance(system, Magnet) else Magnet(system)
+    match magnet.model:
+        case Ising(j=j):
+            return (tc := _ising_tc(magnet.base)) and abs(j) * tc
+        case Potts(q=q):  # with v = exp(1/T) - 1
+            critical = {"square": [1, 0, -q], "triangular": [1, 3, 0, -q], "honeycomb": [1, 0, -3 * q, -q * q]}
+            return 1 / math.log1p(np.roots(critical[magnet.name]).real.max()) if magnet.name in critical else None
+    return OTHER_MODELS.get((magnet.name, magnet.model.name))
+
+
+def _ising_tc(system: System) -> float | None:
     match system:
         case Complete():
             return 1.0

@@ -12,7 +12,7 @@ from critscale.systems.system import System
 
 SIDES = (3, 4, 6, 8, 12, 16, 24, 32, 48, 64, 96, 128, 192, 256, 384, 512, 768, 1024, 1536, 2048)
 MORE_SIDES = (5, 7, 10, 14, 20)
-"""For high dimensions, where the sites multiply fast."""
+"""For high dimensions, where the sites multiply fast, and for first-order transitions."""
 FEWEST_SITES = 60
 """Below this a lattice is mostly corrections to scaling."""
 
@@ -52,7 +52,7 @@ class Lattice(System):
         return 2 * len(self.bonds) / self.cell_sites
 
     def energy_scale(self) -> float:
-        return 2 * sum(bond.coupling for bond in self.bonds) / self.cell_sites
+        return 2 * sum(abs(bond.coupling) for bond in self.bonds) / self.cell_sites
 
     def identity(self) -> dict[str, Any]:
         return {"sites": self.cell_sites, "bonds": [[s, t, list(offset), j] for s, t, offset, j in self.bonds]}
@@ -75,6 +75,10 @@ class Lattice(System):
     def ladder(self) -> list[int]:
         sides = sorted({*SIDES, *(MORE_SIDES if self.dimension > 3 else ())})
         return [side for side in sides if self.sites(side) >= FEWEST_SITES and self.is_simple(side)]
+
+    def fine_ladder(self) -> list[int]:
+        sides = sorted({*SIDES, *MORE_SIDES, 28, 40})
+        return [side for side in sides if self.sites(side) >= FEWEST_SITES / 2 and self.is_simple(side)]
 
     def graph(self, size: int, rng: np.random.Generator | None = None) -> Graph:
         return _repeat_cell(self, size)

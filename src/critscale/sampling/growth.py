@@ -1,0 +1,116 @@
+"""The growth of Wolff's clusters on any graph, written once for every kind of spin."""
+
+from collections.abc import Callable
+from typing import Any
+
+import numpy as np
+from llvmlite import ir
+from numba import int64, njit, uint64, void
+from numba.extending import intrinsic, register_jitable
+
+from critscale.arrays import Array, Floats
+from critscale.sampling.streams import LANES, draw_below
+from critscale.systems.graph import ROW_BLOCK, Graph
+
+ENTRY_BYTES = np.uint64(4)
+BATCH = 1024
+"""Bonds that are gathered before any is tried. One long loop without branches hides the wait for memory."""
+
+rule = register_jitable(forceinline=True, error_model="numpy")
+"""Marks a step that `wolff_kernel` takes. Unlike a compiled function, it does not keep the kernel from being cached."""
+
+
+def random_words(graph: Graph) -> Array:
+    """Room for 32 random bits for each bond of the largest batch, twice over."""
+    capacity = BATCH + int(graph.degrees.max()) + ROW_BLOCK
+    return np.empty((2 * capacity // LANES + 1, LANES), np.uint64)
+
+
+@intrinsic
+def _copy_block(typing_context: Any, target: Any, source: Any) -> Any:
+    """ROW_BLOCK entries from one address to another, as one vector. Numba would copy them one by one."""
+
+    def generate(context: Any, builder: Any, signature: Any, addresses: Any) -> None:
+        block = ir.VectorType(ir.IntType(32), ROW_BLOCK).as_pointer()
+        to, origin = (builder.inttoptr(address, block) for address in addresses)
+        builder.store(builder.load(origin, align=4), to, align=4)
+
+    return void(uint64, uint64), generate
+
+
+def wolff_kernel(
+    refill: Callable, aim: Callable, leave: Callable, reach: Callable, settle: Callable, close: Callable,
+    record: Callable,
+) -> Callable:  # fmt: skip
+    """The kernel for one kind of spin, from that kind's rules.
+
+    refill(lanes, words): new random numbers, which `randoms` shows as one for each bond.
+    aim(state, seed, lanes): the cluster's move, and whether the seed can make it.
+    leave(state, move, site, pulls, start, degree): a site's bonds are about to be tried.
+    reach(state, move, target, pull, strength, random): whether the target joins, and what the bond's energy gains.
+    settle(state, move, site): its bonds have been tried.
+    close(state, move, size, gain): the cluster is whole.
+    record(state, starts, neighbours, couplings, lanes, extra): M and E.
+    """
+
+    @njit(nogil=True, cache=True, error_model="numpy")
+    def wolff(
+        state: Any, starts: Array, neighbours: Array, strength: Any, strengths: Array | None,
+        couplings: Floats | None, lanes: Array, words: Array, randoms: Array, extra: Any,
+        clusters: int, magnetisation: Floats, energy: Floats, shots: Array,
+    ) -> int:  # fmt: skip
+        one, sites, capacity = uint64(1), len(starts) - 1, len(randoms) // 4 + ROW_BLOCK
+        queue, pulls = np.empty(sites + 1, np.uint32), np.empty(capacity, np.float32)
+        targets, bonds = np.empty(capacity, np.uint32), np.empty(capacity, np.uint32)
+        used, flips = uint64(len(randoms)), 0
+        for measurement in range(len(magnetisation)):
+            for _ in range(clusters):
+                seed = draw_below(lanes, sites)
+                move, grows = aim(state, seed, lanes)
+                queue[0] = seed
+                head, tail, gain = uint64(0), uint64(grows), 0.0
+                while head != tail:
+                    first, count = head, uint64(0)
+                    while head != tail and count < BATCH:
+                        site = queue[head]
+                        head += one
+                        start = uint64(starts[site])
+                        degree = starts[site + one] - start
+                        # A fixed length spares a mispredicted branch.
+                        _copy_block(
+                            targets.ctypes.data + ENTRY_BYTES * count, neighbours.ctypes.data + ENTRY_BYTES * start
+                        )
+                        for k in range(uint64(ROW_BLOCK), degree):
+                            targets[count + k] = neighbours[start + k]
+                        if couplings is not None:
+                            for k in range(degree):
+                                bonds[count + k] = start + k
+                        leave(state, move, site, pulls, count, degree)
+                        count += degree
+                    if used + count > uint64(len(randoms)):
+                        refill(lanes, words)
+                        used = uint64(0)
+                    whole_gain = 0
+                    for k in range(count):
+                        target = targets[k]
+                        limit = strength if strengths is None else strengths[bonds[k]]
+                        joins, step = reach(state, move, target, pulls[k], limit, randoms[used + k])
+                        queue[tail] = target
+                        tail += uint64(joins)
+                        if couplings is None:
+                            whole_gain += step
+                        else:
+                            gain += couplings[bonds[k]] * step
+                    gain += whole_gain
+                    used += count
+                    for k in range(first, head):
+                        settle(state, move, queue[k])
+                close(state, move, int64(tail), gain)
+                flips += max(1, int64(tail))
+            magnetisation[measurement], energy[measurement] = record(state, starts, neighbours, couplings, lanes, extra)
+            if len(shots):
+                for entry in range(uint64(len(state.spins))):
+                    shots[measurement, entry] = state.spins[entry]
+        return flips
+
+    return wolff

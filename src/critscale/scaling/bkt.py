@@ -1,0 +1,67 @@
+"""The end of a line of critical points (Berezinskii, Kosterlitz and Thouless).
+
+Below it <m^2> falls as L^-eta, with an eta that rises with T. At the transition, <m^2> ~ L^(-1/4) (ln L + C)^(1/8).
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from critscale.arrays import Array, Floats
+from critscale.models.universality import ISING_2D, Scaling
+from critscale.scaling.crossing import Crossing, fit_crossing
+from critscale.scaling.curves import M2, Curve
+
+ETA, LOG_POWER = 1 / 4, 1 / 8
+CONSTANT, CONSTANT_PRIOR = 2.0, 1.5
+"""C, which is not universal: ln(L) + C vanishes somewhere below one lattice spacing."""
+SECOND_ORDER_PRIOR = 0.5
+"""Of a term in 1/(ln L + C)^2."""
+APPARENT_ETA = ETA - LOG_POWER / 5
+"""What small sizes show at the transition. It only starts the fit."""
+FEWEST_SIZES = 4
+LEAST_P_VALUE = 1e-3
+STEEPEST = 0.85
+"""The most that 1/nu may seem to be. Slopes in T grow only as powers of ln L, and 2D classes have 1/nu >= 1."""
+
+
+def log_square(means: Array) -> Array:
+    return np.log(means[..., M2])
+
+
+def critical_decay(sizes: float | Floats) -> Floats:
+    """ln <m^2> at the transition, up to a constant."""
+    return LOG_POWER * np.log(np.log(sizes) + CONSTANT) - ETA * np.log(sizes)
+
+
+def apparent_transition(small: Curve, large: Curve) -> float | None:
+    """Where the decay between two sizes passes APPARENT_ETA."""
+    grid = large.grid()
+    grid = grid[small.covers(grid)]
+    if not len(grid):
+        return None
+    eta = (small.read(grid).value(log_square) - large.read(grid).value(log_square))[:, 0]
+    eta /= np.log(large.size / small.size)
+    return float(np.interp(APPARENT_ETA, np.sort(eta), grid)) if eta[0] < APPARENT_ETA < eta[-1] else None
+
+
+def fit_transition(curves: Sequence[Curve], scaling: Scaling, start: float) -> Crossing | None:
+    def doubts(sizes: Floats, means: Floats) -> Floats:
+        logarithm = np.log(sizes) + CONSTANT
+        return np.column_stack([LOG_POWER * CONSTANT_PRIOR / logarithm, SECOND_ORDER_PRIOR / logarithm**2])
+
+    analytic = replace(scaling, universality=ISING_2D)  # its corrections, in about 1/L^2, are those of any lattice
+    return fit_crossing(curves, log_square, analytic, start, doubts, critical_decay)
+
+
+def objection(crossing: Crossing | None) -> str | None:
+    """Why these data do not show such a transition."""
+    if crossing is None or not crossing.settled or len(crossing.sizes) < FEWEST_SIZES:
+        return f"fewer than {FEWEST_SIZES} sizes pin down where <m^2> falls as L^(-1/4)"
+    if crossing.average.p_value < LEAST_P_VALUE:
+        return "at no temperature does <m^2> follow the form of a BKT transition"
+    slopes = np.abs(crossing.slopes)
+    if np.polyfit(np.log(crossing.sizes), np.log(slopes), 1)[0] > STEEPEST:
+        return "the curves steepen as a power of the size, which they do not at a BKT transition"
+    return None

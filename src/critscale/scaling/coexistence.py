@@ -1,0 +1,106 @@
+"""Two phases in the energy's histogram.
+
+At a first-order transition the dip between two peaks deepens with size, and the peaks stay apart (Lee and Kosterlitz
+1990). Some continuous transitions have two peaks too, but their dip stays shallow and their distance goes to zero.
+"""
+
+from collections.abc import Sequence
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.ndimage import gaussian_filter1d
+
+from critscale.arrays import Floats
+from critscale.scaling.curves import Curve
+from critscale.stats.averaging import average_fits
+from critscale.stats.estimate import Estimate
+from critscale.stats.replicates import replicate
+from critscale.stats.tally import Tally
+
+SMOOTHING, LEVELS = 1 / 7, 2.5
+"""As a share of the energy's standard deviation, and at least this many times T, which blurs single levels."""
+FAINTEST_PEAK = 0.03
+FEWEST_SAMPLES = 50
+TILTS = np.linspace(-1.5, 1.5, 121)
+"""Changes of 1/T, in units of one over the energy's standard deviation."""
+DEEP = 0.8
+"""A dip, as the logarithm of the peaks' height over its own, that no continuous transition is known to reach."""
+CLEAR = 3.0
+APPROACHES = ((0.4, 1.0), (0.7, 1.4), (1.0, 2.0))
+"""Powers of the side with which the phases' energies may settle. The slowest would do for a continuous transition."""
+
+
+@dataclass(frozen=True)
+class Peaks:
+    """One size's histogram, reweighted to where its peaks are equally high."""
+
+    size: int
+    sites: int
+    energies: Floats
+    """Per spin."""
+    density: Floats
+    """(1 + replicates, energies)"""
+    dip: Estimate
+    distance: Floats
+    """Between the mean energies per spin on the two sides of the dip, with replicates."""
+
+    @property
+    def clear(self) -> bool:
+        return self.dip.value > CLEAR * self.dip.error + 0.02
+
+
+def find_peaks(curves: Sequence[Curve]) -> list[Peaks]:
+    """For each size that has a dip, from the well-sampled temperature at which its energy varies most."""
+    found = []
+    for curve in curves:
+        usable = [t for t in curve.tallies if t.histogram and t.effective_samples > FEWEST_SAMPLES and t.units > 3]
+        best = max(usable, key=lambda t: t.effective_samples * t.energy_variance**4, default=None)
+        found.append(_peaks(curve, best) if best and best.energy_variance else None)
+    return [peaks for peaks in found if peaks]
+
+
+def _peaks(curve: Curve, tally: Tally) -> Peaks | None:
+    assert tally.histogram
+    energies, deviation = tally.histogram.energies, np.sqrt(tally.energy_variance)
+    blur = max(SMOOTHING * deviation, LEVELS * tally.temperature) / tally.histogram.width
+    counts = gaussian_filter1d(tally.histogram.counts, blur, mode="constant")
+    mean = counts.sum(axis=0) / counts.sum()
+    shares = (counts - counts.sum(axis=1, keepdims=True) * mean) / counts.sum()
+    density = replicate(mean, shares * np.sqrt(len(counts) / (len(counts) - 1)), (curve.size, 0, 0))
+    seen = np.flatnonzero(mean > FAINTEST_PEAK * mean.max())
+    scaled = (energies - mean @ energies) / deviation
+    heights = (np.log(np.maximum(mean, 0.1 / tally.samples)) + np.outer(TILTS, scaled))[:, seen[0] : seen[-1] + 1]
+    left, right = np.maximum.accumulate(heights, axis=1), np.maximum.accumulate(heights[:, ::-1], axis=1)[:, ::-1]
+    depths = np.minimum(left, right) - heights
+    tilt, bottom = np.unravel_index(np.argmax(depths), depths.shape)
+    if depths[tilt, bottom] <= 0:
+        return None
+    tops = seen[0] + np.array([np.argmax(heights[tilt, :bottom]), bottom + np.argmax(heights[tilt, bottom:])])
+    dip = seen[0] + bottom
+    relative = density[1:, [*tops, dip]] / np.maximum(mean[[*tops, dip]], 1e-300)
+    depth = Estimate(float(depths[tilt, bottom]), float(np.std(relative @ [0.5, 0.5, -1])))
+    density = density * np.exp(TILTS[tilt] * scaled)
+    cold, hot = (density[:, s] @ energies[s] / density[:, s].sum(axis=1) for s in (np.s_[:dip], np.s_[dip:]))
+    density *= curve.sites / (tally.histogram.width * density.sum(axis=1, keepdims=True))
+    return Peaks(curve.size, curve.sites, energies / curve.sites, density, depth, (hot - cold) / curve.sites)
+
+
+def latent_heat(found: Sequence[Peaks], dimension: int | None) -> Estimate | None:
+    """Per spin, at infinite size. None unless the dip grows deep, and the phases clearly stay apart."""
+    clear = [peaks for peaks in found if peaks.clear]
+    if len(clear) < 3:
+        return None
+    deepest = max(clear[len(clear) // 2 :], key=lambda peaks: peaks.dip.value - 2 * peaks.dip.error).dip
+    shallowest = min((peaks.dip for peaks in clear[: len(clear) // 2]), key=lambda dip: dip.value)
+    grows = deepest.value > shallowest.value and deepest.deviation(shallowest.value, shallowest.error) > CLEAR
+    if not grows or deepest.value - 2 * deepest.error < DEEP:
+        return None
+    sides = np.array([peaks.sites / clear[-1].sites for peaks in clear]) ** (1 / (dimension or 1))
+    distances = np.array([peaks.distance for peaks in clear])
+    choices = {powers: distances[-1, 0] * sides[:, None] ** np.negative(powers) / (1, 3) for powers in APPROACHES}
+    fits = [average_fits(distances, np.ones((len(clear), 1)), {p: terms}).estimate() for p, terms in choices.items()]
+    values = np.array([fit.value for fit in fits])
+    # Small sizes cannot tell how larger ones will settle, so each approach counts alike.
+    statistical, systematic = np.sqrt(np.mean([(fit.statistical**2, fit.systematic**2) for fit in fits], axis=0))
+    heat = Estimate(float(values.mean()), float(statistical), float(np.hypot(systematic, values.std())))
+    return heat if heat.value > CLEAR * heat.error else None

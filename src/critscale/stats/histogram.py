@@ -1,0 +1,43 @@
+"""Histograms of the total energy, on bins that depend on nothing but their width, so that any two can be added."""
+
+from dataclasses import dataclass
+
+import numpy as np
+
+from critscale.arrays import Array, Floats
+
+MOST_BINS = 1000
+"""On each side of the median. Anything further out joins the last bin."""
+
+
+@dataclass(frozen=True)
+class Histogram:
+    width: float
+    first: int
+    """The first bin is centred on `first * width`."""
+    counts: Floats
+    """(units, bins)"""
+
+    @property
+    def energies(self) -> Floats:
+        return self.width * (self.first + np.arange(self.counts.shape[1]))
+
+    def beside(self, other: "Histogram") -> "Histogram":
+        """On bins that cover the other's too."""
+        first = min(self.first, other.first)
+        end = max(entry.first + entry.counts.shape[1] for entry in (self, other))
+        margins = self.first - first, end - self.first - self.counts.shape[1]
+        return Histogram(self.width, first, np.pad(self.counts, ((0, 0), margins)))
+
+
+def histogram(energy: Floats, unit: Array, width: float) -> Histogram:
+    """`unit` says whose each energy is. An energy is shared between two bins, so that levels do not beat with them."""
+    position = np.ravel(energy) / width
+    middle = np.median(position[:: 1 + len(position) // 1000])
+    position = np.clip(position, middle - MOST_BINS, middle + MOST_BINS)
+    first = int(np.floor(position.min()))
+    below = (position - first).astype(int)
+    bins, units = int(below.max()) + 2, int(unit.max()) + 1
+    index, share = below + bins * np.ravel(unit), position - first - below
+    counts = np.bincount(index, 1 - share, units * bins) + np.bincount(index + 1, share, units * bins)
+    return Histogram(width, first, counts.reshape(units, bins))
