@@ -7,39 +7,71 @@ from critscale.errors import CritscaleError
 from critscale.version import __version__
 
 if TYPE_CHECKING:
-    from critscale.classifiers.one_parameter import Classifier, load_classifier
+    from critscale.classifiers.classifier import Classifier, load_classifier
+    from critscale.data.density import DensityOfStates
     from critscale.stats.estimate import Estimate
+    from critscale.study.account import Account
     from critscale.study.analyze import analyze
     from critscale.study.collapse import collapse
+    from critscale.study.dos import dos
     from critscale.study.find import find_tc, replay
     from critscale.study.inspect import inspect
+    from critscale.study.paper import paper
     from critscale.study.result import Result
     from critscale.study.sample import Series, sample
     from critscale.study.stored import status
-    from critscale.study.train import train
+    from critscale.study.training.explain import Explanation, explain
+    from critscale.study.training.labels import confusion
+    from critscale.study.training.train import train
 
 # Imported on first use, so that --help does not wait for Numba.
 _HOMES = {
-    "Classifier": "classifiers.one_parameter",
+    "Account": "study.account",
+    "Classifier": "classifiers.classifier",
+    "DensityOfStates": "data.density",
     "Estimate": "stats.estimate",
+    "Explanation": "study.training.explain",
     "Result": "study.result",
     "Series": "study.sample",
     "analyze": "study.analyze",
     "collapse": "study.collapse",
+    "confusion": "study.training.labels",
+    "dos": "study.dos",
+    "explain": "study.training.explain",
     "find_tc": "study.find",
     "inspect": "study.inspect",
-    "load_classifier": "classifiers.one_parameter",
+    "load_classifier": "classifiers.classifier",
+    "paper": "study.paper",
     "replay": "study.find",
     "sample": "study.sample",
     "status": "study.stored",
-    "train": "study.train",
+    "train": "study.training.train",
 }
 
 __all__ = [
-    "Classifier", "CritscaleError", "Estimate", "Result", "Series", "__version__", "analyze", "collapse",
-    "find_tc", "inspect",
-    "load_classifier", "replay", "sample", "status", "train",
-]  # fmt: skip
+    "Account",
+    "Classifier",
+    "CritscaleError",
+    "DensityOfStates",
+    "Estimate",
+    "Explanation",
+    "Result",
+    "Series",
+    "__version__",
+    "analyze",
+    "collapse",
+    "confusion",
+    "dos",
+    "explain",
+    "find_tc",
+    "inspect",
+    "load_classifier",
+    "paper",
+    "replay",
+    "sample",
+    "status",
+    "train",
+]
 
 
 def __getattr__(name: str) -> Any:

@@ -1,29 +1,53 @@
-"""Training on samples: the threshold at which the cross entropy is least.
+"""What training on labels comes down to, for a classifier that sees only m.
 
-With A(m) and B(m) the density of abs(m), summed over the ordered and the disordered training temperatures,
-the derivative of a step's cross entropy with respect to its threshold is proportional to A - B.
+A(m) and B(m) are the density of abs(m), summed over the ordered and the disordered training temperatures. The cross
+entropy of an output F is minus the integral of A ln F + B ln(1 - F).
 """
 
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 
 from critscale.arrays import Floats
 
-BINS = 41
+Interval = tuple[float, float]
+
+
+@dataclass(frozen=True)
+class Phases:
+    """One size's A and B, each (1 + replicates, bins)."""
+
+    size: int
+    sites: int
+    window: Interval
+    centres: Floats
+    ordered: Floats
+    disordered: Floats
+    drift: float = 0.0
+    """d ln <|m|> / dT at Tc, which says how an error of the labels moves the threshold."""
+    near: int = 3
+    """The bins on each side that place a root."""
 
 
 @dataclass(frozen=True)
 class Learned:
     size: int
-    window: tuple[float, float]
+    sites: int
+    window: Interval
     threshold: Floats
     """With replicates."""
+    drift: float = 0.0
+    shape: list[float] = field(default_factory=list)
 
 
-def window_around(tc: float, half: float) -> tuple[float, float]:
+def window_around(tc: float, half: float) -> Interval:
     half = min(half, tc / 2)
     return float(tc - half), float(tc + half)
+
+
+def shares_of(window: Interval, grid: Floats) -> Floats:
+    """How much of the window each of these rising temperatures stands for."""
+    return np.diff(np.clip(np.r_[grid[0], (grid[1:] + grid[:-1]) / 2, grid[-1]], *window))
 
 
 @dataclass(frozen=True)
@@ -33,22 +57,26 @@ class Density:
     lowest: float
     highest: float
     sites: int
+    bins: int = 41
+
+    @classmethod
+    def whole(cls, centre: float, deviation: float, sites: int) -> "Density":
+        """Over all that a distribution with this mean and standard deviation reaches, from zero on."""
+        return cls(0.0, centre + min(4 * deviation, 0.7 * centre + 1.5 * deviation), sites, 61)
 
     @property
     def centres(self) -> Floats:
-        return np.linspace(self.lowest, self.highest, BINS)
+        return np.linspace(self.lowest, self.highest, self.bins)
 
     def __call__(self, abs_m: Floats) -> Floats:
-        width = max(0.7 * (self.highest - self.lowest) / (BINS - 1), 1.2 / self.sites)
+        width = max(0.7 * (self.highest - self.lowest) / (self.bins - 1), 1.2 / self.sites)
         distance = (abs_m[..., None] / width).astype(np.float32) - (self.centres / width).astype(np.float32)
         return np.exp(-0.5 * np.minimum(distance**2, 100))
 
 
-def balance_point(centres: Floats, ordered: Floats, disordered: Floats, near: int = 3) -> Floats | None:
-    """Where A = B, for each replicate of A and B, which are (1 + replicates, bins). None if nowhere.
-
-    `near` bins on each side place the root.
-    """
+def balance_point(phases: Phases, odds: float = 1.0) -> Floats | None:
+    """Where A = odds B, with replicates. None if nowhere."""
+    centres, ordered, disordered, near = phases.centres, phases.ordered, odds * phases.disordered, phases.near
     best = int(np.argmin(np.cumsum(ordered[0] - disordered[0])))  # the share of labels that a step gets wrong
     if not 0 < best < len(centres) - 2:
         return None

@@ -1,10 +1,8 @@
 """Find critical temperatures and exponents, with error bars that hold."""
 
 import logging
-import re
 import signal
 import sys
-import time
 from pathlib import Path
 from typing import Annotated
 
@@ -12,23 +10,15 @@ import typer
 from typer import Argument, Option
 
 import critscale
+from critscale.cli import learning, terminal
 from critscale.cli import options as o
-from critscale.cli import terminal
 from critscale.errors import CritscaleError
 
 BAD_INPUT, INTERRUPTED = 2, 130
-REPORT_SECONDS = 1.5
-EXIT_SECONDS = 0.3
-STARTED = time.monotonic()
 
 app = typer.Typer(
     help=__doc__, add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
 )
-
-
-def _overhead(report: bool) -> float:
-    """What --time must leave for starting up, for the report and for leaving."""
-    return time.monotonic() - STARTED + REPORT_SECONDS * report + EXIT_SECONDS
 
 
 def _show_version(wanted: bool) -> None:
@@ -73,7 +63,7 @@ def tc(
         result = find_tc(
             system, model=model, weighted=weighted, sizes=chosen, time=time, error=error, classifier=classifier,
             kernel=kernel, seed=seed, run=output, workers=workers, scheduler=scheduler, device=device,
-            progress=progress, overhead=_overhead(bool(output)),
+            progress=progress, overhead=terminal.overhead(bool(output)),
         )  # fmt: skip
     terminal.finish(result, output, json)
 
@@ -107,50 +97,12 @@ def sample(
 
 
 @app.command()
-def train(
-    source: Annotated[list[str], Argument(help="A system, landau, or data as analyze takes them.")],
-    tc: Annotated[
-        float | None, Option(help="The labels' boundary. A built-in system with a known Tc needs none.")
-    ] = None,
-    kind: Annotated[str, Option(help="The kind of classifier.")] = "one-parameter",
-    model: o.Model = "ising",
-    sizes: o.Sizes = None,
-    window: Annotated[str | None, Option(help="TL,TH. By default it follows each size's measured width.")] = None,
-    time: o.Time = None,
-    columns: o.Columns = None,
-    dim: o.Dim = None,
-    temperatures: o.Temperatures = None,
-    output: Annotated[
-        Path | None, Option("--output", "-o", help="The file to write. By default a new one is named.")
-    ] = None,
-    json: o.Json = False,
-    seed: o.Seed = None,
-    workers: o.Workers = None,
-    scheduler: o.Scheduler = None,
-) -> None:
-    """Train a phase classifier, and measure beta/nu from what it learns."""
-    from critscale.classifiers.one_parameter import claim_classifier_file
-
-    fit, output = critscale.train, output or _unused_name(source[0])
-    claim_classifier_file(output)
-    with terminal.progress_bar() as progress:
-        classifier = fit(
-            o.one_or_many(source), tc=tc, kind=kind, model=model, sizes=o.numbers(sizes, int, "--sizes", "16,32,64"),
-            window=o.numbers(window, float, "--window", "2.0,2.5"), time=time, columns=columns, dim=dim,
-            temperatures=temperatures, seed=seed, workers=workers, scheduler=scheduler, progress=progress,
-            overhead=_overhead(False),
-        )  # fmt: skip
-    classifier.save(output)
-    terminal.print_fields({"file": str(output), **(classifier.to_json() if json else classifier.summary())}, json)
-
-
-@app.command()
 def analyze(
     data: Annotated[list[str], Argument(help="A run folder, files, or a path template such as '{L}/series_T{T}.txt'.")],
     columns: o.Columns = None,
     dim: o.Dim = None,
     temperatures: o.Temperatures = None,
-    model: o.Model = "ising",
+    model: o.OwnModel = None,
     classifier: o.Classifier = None,
     kernel: o.Kernel = None,
     output: o.Folder = None,
@@ -195,12 +147,13 @@ def inspect(
     columns: o.Columns = None,
     dim: o.Dim = None,
     temperatures: o.Temperatures = None,
+    model: o.OwnModel = None,
     weighted: o.Weighted = False,
     json: o.Json = False,
 ) -> None:
     """Show how files are understood. It fits nothing."""
     found = critscale.inspect(
-        o.one_or_many(data), columns=columns, dim=dim, temperatures=temperatures, weighted=weighted
+        o.one_or_many(data), columns=columns, dim=dim, temperatures=temperatures, model=model, weighted=weighted
     )
     terminal.print_fields(found, json)
 
@@ -216,6 +169,7 @@ def replay(
     result: Annotated[Path, Argument(help="A result.json from critscale tc.")],
     system: Annotated[str | None, Option(help="The graph file, if the result came from one.")] = None,
     weighted: o.Weighted = False,
+    classifier: Annotated[Path | None, Option(help="The classifier's file, if the result came from an mlp.")] = None,
     output: o.Folder = None,
     json: o.Json = False,
     workers: o.Workers = None,
@@ -223,14 +177,14 @@ def replay(
     """Redo exactly the work behind a result."""
     terminal.claim(output)
     with terminal.progress_bar() as progress:
-        again = critscale.replay(result, system=system, weighted=weighted, workers=workers, progress=progress)
+        again = critscale.replay(
+            result, system=system, weighted=weighted, classifier=classifier, workers=workers, progress=progress
+        )
     terminal.finish(again, output, json)
 
 
-def _unused_name(source: str) -> Path:
-    stem = re.sub(r"[^\w.=-]+", "-", source).strip("-.")[:60] if "/" not in source and "{" not in source else "data"
-    names = (Path(f"{stem}{f'-{n}' if n > 1 else ''}.classifier.json") for n in range(1, sys.maxsize))
-    return next(name for name in names if not name.exists())
+for command in (learning.train, learning.explain, learning.confusion, learning.dos, learning.paper):
+    app.command()(command)
 
 
 def main() -> None:

@@ -13,7 +13,13 @@ System = Annotated[
     str, Argument(help="A name such as triangular or scale-free:gamma=6.5,kmin=4, a .toml unit cell or a graph file.")
 ]
 Data = Annotated[list[str], Argument(help="Files, a folder, or a path template such as '{L}/series_T{T}.txt'.")]
-Model = Annotated[str, Option(help="The spin model.")]
+MODELS = "ising, ising:j=-1, potts:q=3, xy, heisenberg or blume-capel:d=0."
+Model = Annotated[str, Option(help=MODELS)]
+OwnModel = Annotated[str | None, Option(help=f"{MODELS} By default the one that the input names, or else ising.")]
+Source = Annotated[list[str], Argument(help="A system, or data as analyze takes them.")]
+Labels = Annotated[
+    float | None, Option(help="The labels' boundary. By default a known one, or else it is found first.")
+]
 Weighted = Annotated[bool, Option("--weighted", help="Use a graph file's weights as couplings.")]
 Sizes = Annotated[
     str | None, Option(help="Cells per side or nodes, like 16,32,64. By default they are chosen for you.")
@@ -22,7 +28,7 @@ Time = Annotated[str | None, Option(help="Wall time, like 90s, 5m or 2h. The def
 Classifier = Annotated[
     Path | None, Option(help="A file from critscale train. The default is the expected class's scaling solution.")
 ]
-Kernel = Annotated[str | None, Option(help="The classifier's output: smooth (the default), or the paper's step.")]
+Kernel = Annotated[str | None, Option(help="The one-parameter output: smooth (the default), or the paper's step.")]
 Columns = Annotated[str | None, Option(help="The columns' roles in order, like _,abs_m,e, where no header gives them.")]
 Dim = Annotated[int | None, Option(help="The lattice's dimension. Leave it out for graphs.")]
 Temperatures = Annotated[str | None, Option(help="A file or template with one temperature for each row of the data.")]

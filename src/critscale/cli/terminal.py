@@ -1,18 +1,29 @@
 """Results on standard output, and progress on standard error."""
 
 import sys
+import textwrap
+import time
 from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 import typer
 
 if TYPE_CHECKING:
+    from critscale.study.account import Account
     from critscale.study.result import Result
     from critscale.study.study import Progress
 
 NO_ANSWER = 3
+REPORT_SECONDS = 1.5
+EXIT_SECONDS = 0.3
+STARTED = time.monotonic()
+
+
+def overhead(report: bool) -> float:
+    """What --time must leave for starting up, for the report and for leaving."""
+    return time.monotonic() - STARTED + REPORT_SECONDS * report + EXIT_SECONDS
 
 
 def print_rows(rows: Sequence[Sequence[object]]) -> None:
@@ -42,23 +53,32 @@ def print_fields(fields: dict[str, Any], as_json: bool) -> None:
             )
 
 
-def claim(folder: Path | None) -> None:
+def claim(folder: Path | None, kind: str = "result") -> None:
     if folder:
-        from critscale.report.folder import claim_folder
+        from critscale.report.folder import FIGURES, claim_folder
 
-        claim_folder(folder)
+        claim_folder(folder, FIGURES[kind].split())
 
 
-def finish(result: "Result", folder: Path | None, as_json: bool) -> None:
+def finish(result: "Result | Account", folder: Path | None, as_json: bool) -> None:
     """Print first, so that a failure to write the folder loses nothing."""
     if as_json:
         print_json(result.to_json())
+    elif hasattr(result, "sections"):
+        _print_account(cast("Account", result))
     else:
         _print_result(result)
     if folder:
         result.save(folder)
         print(f"Report: {folder / 'report.html'}", file=sys.stderr)
     raise typer.Exit(0 if result.has_answer else NO_ANSWER)
+
+
+def _print_account(account: "Account") -> None:
+    print(account.title)
+    for section in account.sections:
+        print(f"\n{section.title}\n{textwrap.fill(section.text, 110, initial_indent='  ', subsequent_indent='  ')}")
+        print_rows([list(section.rows[0]), *(list(row.values()) for row in section.rows)] if section.rows else [])
 
 
 def _print_result(result: "Result") -> None:
@@ -75,7 +95,8 @@ def _print_result(result: "Result") -> None:
         estimates = (f"{name.replace('_', ' ')} {value:.5g}" for name, value in result.tree_estimates.items())
         print(f"Assuming a tree-like graph: {', '.join(estimates)}.")
     if result.classifier:
-        print("Classifier: {origin}, {kernel} kernel.".format(**result.classifier), f"Transfer: {result.transfer}.")
+        form = "{kind}" if result.classifier["kernel"] == result.classifier["kind"] else "{kernel} kernel"
+        print(f"Classifier: {{origin}}, {form}.".format(**result.classifier), f"Transfer: {result.transfer}.")
     if result.assumed:
         print(f"Assumed: {'; '.join(f'{name} {value}' for name, value in result.assumed_rows())}.")
     for note in result.notes:

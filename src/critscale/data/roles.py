@@ -8,6 +8,8 @@ from critscale.errors import CritscaleError
 SKIP, SPINS = "_", "spins"
 ROLES = ("L", "N", "T", "beta", "x", "m", "abs_m", "e", "M", "E", "y", "err", SPINS, SKIP)
 MAGNETISATIONS = ("m", "M", "abs_m")
+OUR_MARK = "critscale_version"
+"""An array that only the files of `sample` have."""
 
 _NAMES = {
     "L": "l lx size side length linearsize systemsize latticesize",

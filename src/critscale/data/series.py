@@ -15,6 +15,8 @@ from critscale.data.roles import MAGNETISATIONS, Columns, parse_roles
 from critscale.data.samples import Samples
 from critscale.data.sources import MOST_ROWS, Reader, Source, as_group
 from critscale.errors import CritscaleError
+from critscale.models.catalogue import ISING, as_model
+from critscale.models.model import Model
 
 MOST_POINTS = 20_000
 
@@ -25,6 +27,7 @@ Data: TypeAlias = Paths | pd.DataFrame | Mapping[tuple[int, float], Any]
 class Dataset:
     name: str
     dimension: int | None = None
+    model: Model = ISING
     configurations: bool = False
     points: dict[tuple[int, float], list[Samples]] = field(default_factory=dict)
     """For each size and temperature, in rising order, one chain from each file."""
@@ -48,15 +51,24 @@ def name_of(data: Any) -> str:
 
 
 def read_series(
-    data: Data, columns: Columns = None, dim: int | None = None, temperatures: str | Path | None = None
-) -> Dataset:
-    """`temperatures` names files of one temperature a row, for data files that lack them."""
+    data: Data, columns: Columns = None, dim: int | None = None, temperatures: str | Path | None = None,
+    model: str | None = None, keep_spins: bool = False,
+) -> Dataset:  # fmt: skip
+    """`temperatures` names files of one temperature a row, for data files that lack them.
+
+    The model is the given one, else the one that the files of `sample` name, else Ising's.
+    """
     if dim is not None and (not isinstance(dim, int) or not 1 <= dim <= 6):
         raise CritscaleError(f"The dimension cannot be {dim!r}; give a whole number from 1 to 6.")
     dataset = Dataset(name_of(data), dim)
     points: dict[tuple[int, float], list[Samples]] = defaultdict(list)
     dimensions, rows = set(), 0
-    for source in _sources(data, Reader(parse_roles(columns), dim), temperatures, dataset):
+    named = as_model(model) if model else None
+    reader = Reader(parse_roles(columns), dim, model=named or ISING, keep_spins=keep_spins)
+    for source in _sources(data, reader, temperatures, dataset):
+        if named and source.model not in (None, named):
+            raise CritscaleError(f"{source.label} was not sampled with {named.name}; give the samples of one model.")
+        named = named or source.model
         dataset.readings[source.how].append(source.label)
         dimension, sizes = _sizes(source, dim)
         dimensions.add(dimension)
@@ -71,6 +83,7 @@ def read_series(
     if len(dimensions) != 1:
         problem = "mix systems of different dimensions" if dimensions else "are empty"
         raise CritscaleError(f"The data in {dataset.name} {problem}; give the samples of one system.")
+    dataset.model = named or ISING
     dataset.dimension, dataset.points = dimensions.pop(), dict(sorted(points.items()))
     return dataset
 
@@ -88,8 +101,12 @@ def _sources(data: Data, reader: Reader, temperatures: str | Path | None, datase
             if isinstance(value, pd.DataFrame):
                 yield reader.frame(f"the entry {key}", value, known)
                 continue
-            group = as_group(value)
-            if "" in group and not reader.dimension and group[""].shape[1:] != (key[0],):
+            group = as_group(value, reader.keep_spins)
+            if (
+                "" in group
+                and not reader.dimension
+                and group[""].shape[1:] not in ((key[0],), (key[0], *reader.model.spin_shape))
+            ):
                 known["L"] = known.pop("N")  # the configurations show that the size is a side
             yield from reader.arrays(f"the entry {key}", group, known, {})
     elif isinstance(data, str | Path | list | tuple):
@@ -175,5 +192,10 @@ def _split(source: Source, dimension: int | None, sizes: Floats, dataset: Datase
                 if energy[0] == "e":
                     dataset.note("The energies are of the order of the number of spins, so they were read as totals.")
         yield Samples(
-            int(size), sites, float(f"{temperature:.12g}"), m[None].astype(np.float32), None if e is None else e[None]
+            int(size),
+            sites,
+            float(f"{temperature:.12g}"),
+            m[None].astype(np.float32),
+            None if e is None else e[None],
+            spins=None if source.spins is None else source.spins[rows],
         )

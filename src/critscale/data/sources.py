@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any
 
@@ -11,12 +11,14 @@ import pandas as pd
 
 from critscale.arrays import Array, Floats
 from critscale.data import arrays_on_disk
-from critscale.data.arrays_on_disk import Group, lazy, open_arrays
+from critscale.data.arrays_on_disk import Group, LazyArray, lazy, open_arrays
 from critscale.data.paths import DataFile
-from critscale.data.roles import MAGNETISATIONS, SKIP, SPINS, role_of
+from critscale.data.roles import MAGNETISATIONS, OUR_MARK, SKIP, SPINS, role_of
 from critscale.data.spins import FEWEST_SPINS, SpinCounter, layout_of, look_like_spins
 from critscale.data.text_table import sniff
 from critscale.errors import CritscaleError
+from critscale.models.catalogue import ISING, as_model
+from critscale.models.model import Model
 
 MOST_ROWS = 100_000_000
 PICKLES = (".pkl", ".pickle", ".p", ".pt", ".pth", ".joblib")
@@ -37,6 +39,9 @@ class Source:
     dimension: int | None = None
     """These two are known where the table held configurations."""
     hints: dict[str, float] = field(default_factory=dict)
+    spins: Array | None = None
+    model: Model | None = None
+    """Known for a file that `sample` wrote, whose m is then trusted."""
 
     @property
     def rows(self) -> int:
@@ -60,6 +65,8 @@ class Reader:
     namer: Namer = series_roles
     unnamed: Mapping[int, list[str]] = field(default_factory=dict)
     """The roles of a table that has no header, by its width."""
+    model: Model = ISING
+    keep_spins: bool = False
 
     def file(self, file: DataFile, extra: Mapping[str, Floats] | None = None) -> Iterator[Source]:
         """`extra` holds columns that were kept elsewhere."""
@@ -106,13 +113,20 @@ class Reader:
             (int(group[n].whole()[0]) for n in ("dimension", "dim") if n in group and n not in big), None
         )
         source = Source(label, "arrays", dict(known), dimension=stated, hints=hints)
-        blocks = []
+        if OUR_MARK in group:
+            source.model = as_model(group["model"].whole()[0]) if "model" in group else ISING
+        reader = replace(self, model=source.model or self.model)
+        yield reader._with_block(source, reader._read_columns(source, group, several=len(big) > 1))
+
+    def _read_columns(self, source: Source, group: Group, several: bool) -> LazyArray | None:
+        """Fill in the arrays that are single columns, and return the table or the configurations beside them."""
+        label, blocks = source.label, []
         flat: Group = {}
         for name, array in group.items():
             if array.dtype.names:
                 records = array.whole()
                 flat |= {key: lazy(records[key]) for key in array.dtype.names}
-            elif max(array.shape) == math.prod(array.shape) and (name or len(big) > 1) and role_of(name) != SPINS:
+            elif max(array.shape) == math.prod(array.shape) and (name or several) and role_of(name) != SPINS:
                 flat[name] = array
             else:
                 blocks.append((name, array))
@@ -130,22 +144,24 @@ class Reader:
             and not self.roles
             and blocks[0][1].shape[-1] < FEWEST_SPINS
         ):
-            yield self._finished(source)
-            return
-        block = blocks[0][1]
-        _check_length(label, block.shape[0])
+            return None
+        return blocks[0][1]
+
+    def _with_block(self, source: Source, block: LazyArray | None) -> Source:
+        if block is None:
+            return self._finished(source)
+        _check_length(source.label, block.shape[0])
         head = next(block.chunks())[:200]
-        if len(block.shape) > 2 or (not self.roles and look_like_spins(head)):
-            counter = SpinCounter(label)
+        if len(block.shape) > 2 or (not self.roles and look_like_spins(head, self.model)):
+            counter = SpinCounter(source.label, self.model, self.keep_spins)
             for chunk in block.chunks():
                 counter.add(chunk)
-            yield self._finished(source, counter, block.shape)
-        else:
+            return self._finished(source, counter)
 
-            def chunks(columns: Sequence[int]) -> Iterator[Floats]:
-                return (chunk.reshape(len(chunk), -1)[:, columns] for chunk in block.chunks())
+        def chunks(columns: Sequence[int]) -> Iterator[Floats]:
+            return (chunk.reshape(len(chunk), -1)[:, columns] for chunk in block.chunks())
 
-            yield self._table(source, None, head.reshape(len(head), -1), chunks)
+        return self._table(source, None, head.reshape(len(head), -1), chunks)
 
     def _table(
         self,
@@ -157,7 +173,7 @@ class Reader:
         roles = self._table_roles(source.label, names, sample)
         plain = {role: column for column, role in reversed(list(enumerate(roles))) if role not in (SKIP, SPINS)}
         spins = [column for column, role in enumerate(roles) if role == SPINS]
-        counter, parts = SpinCounter(source.label), []
+        counter, parts = SpinCounter(source.label, self.model, self.keep_spins), []
         for chunk in chunks([*plain.values(), *spins]):
             parts.append(chunk[:, : len(plain)].copy())
             if spins:
@@ -167,7 +183,7 @@ class Reader:
             source.columns[role] = _finite(f"{source.label}, column {plain[role] + 1}", column)
         shown = [role for role in roles if role != SPINS] + [f"{len(spins)} spins"] * bool(spins)
         source.how += f"; columns {', '.join(shown)}"
-        return self._finished(source, counter if spins else None, (sum(map(len, parts)), len(spins)))
+        return self._finished(source, counter if spins else None)
 
     def _table_roles(self, label: str, names: list[str] | None, sample: Floats) -> list[str]:
         width = sample.shape[1]
@@ -186,19 +202,19 @@ class Reader:
             raise CritscaleError(f"{label} has two columns that could be {twice[0]}; choose with --columns.")
         if set(roles) - {SKIP}:
             return roles
-        spins = [look_like_spins(column) for column in sample.T]
-        if width >= FEWEST_SPINS and all(spins):
+        if width >= FEWEST_SPINS and look_like_spins(sample, self.model):
             return [SPINS] * width
         if width in self.unnamed:
             return self.unnamed[width]
-        example = "T,spins" if width > FEWEST_SPINS and all(spins[1:]) else "_,m,e"
+        example = "T,spins" if width > FEWEST_SPINS and look_like_spins(sample[:, 1:], self.model) else "_,m,e"
         raise CritscaleError(
-            f"Nothing says what the {width} column(s) of {label} hold; give their roles, like --columns {example}."
+            f"Nothing says what the {width} column(s) of {label} hold; give their roles, like --columns {example}"
+            + (", or their --model if they are spins." if width >= FEWEST_SPINS else ".")
         )
 
-    def _finished(self, source: Source, counter: SpinCounter | None = None, shape: tuple[int, ...] = ()) -> Source:
+    def _finished(self, source: Source, counter: SpinCounter | None = None) -> Source:
         if counter:
-            size = source.first("L", "N")
+            shape, size = counter.shape, source.first("L", "N")
             given = {size[0]: float(size[1][0])} if size else {}
             if "N" in given and "N" not in source.columns and given["N"] not in (shape[-1], math.prod(shape[1:])):
                 given = {}  # a name's n was something else, such as the number of samples
@@ -206,8 +222,10 @@ class Reader:
             layout = layout_of(
                 source.label, shape, given.get("L"), given.get("N"), source.dimension or self.dimension, rows
             )
-            source.columns = {role: column for role, column in source.columns.items() if role not in MAGNETISATIONS}
-            source.columns["m"] = counter.magnetisations(layout)
+            if source.model is None:
+                source.columns = {role: values for role, values in source.columns.items() if role not in MAGNETISATIONS}
+                source.columns["m"] = counter.magnetisations(layout)
+            source.spins = counter.spins(layout) if self.keep_spins else None
             source.columns.setdefault(
                 *(("L", np.array([layout.side])) if layout.side else ("N", np.array([layout.sites])))
             )
@@ -221,12 +239,14 @@ class Reader:
         return source
 
 
-def as_group(value: Any) -> Group:
+def as_group(value: Any, with_spins: bool) -> Group:
     """An array, a mapping of arrays, a pair (m, e), or an object with m and e."""
     if isinstance(value, tuple) and len(value) == 2:
         value = {"m": value[0], "e": value[1]}
     elif hasattr(value, "m") and hasattr(value, "e"):
-        value = {"m": value.m, "e": value.e}
+        spins = getattr(value, "spins", None) if with_spins else None
+        ours = {OUR_MARK: 0, "model": value.model} if isinstance(getattr(value, "model", None), str) else {}
+        value = {"m": value.m, "e": value.e, **ours, **({} if spins is None else {"spins": spins})}
     elif not isinstance(value, Mapping):
         array = value if hasattr(value, "dtype") else np.asarray(value)
         value = {"m" if len(array.shape) == 1 else "": array}

@@ -1,4 +1,4 @@
-"""Configurations of +1/-1 or 0/1: their magnetisations, and the system that their shape implies."""
+"""Users' configurations: their order parameters, and the system that their shape implies."""
 
 import math
 from dataclasses import dataclass, field
@@ -7,24 +7,62 @@ import numpy as np
 
 from critscale.arrays import Array, Floats
 from critscale.errors import CritscaleError
+from critscale.models.ising import Ising
+from critscale.models.model import Model
 
 FEWEST_SPINS = 9
+MOST_KEPT_BYTES = 4e9
 
 
-def look_like_spins(values: Array) -> bool:
-    return values.dtype.kind in "biuf" and bool(np.all((values == 0) | (values == 1) | (values == -1)))
+def look_like_spins(values: Array, model: Model) -> bool:
+    if values.dtype.kind not in "biuf":
+        return False
+    if isinstance(model, Ising):  # a mixture of 0 and -1 is no table either, and deserves the message about spins
+        return bool(np.all((values == 0) | (values == 1) | (values == -1)))
+    return values.shape[-1] >= FEWEST_SPINS and model.accepts(values)
 
 
 @dataclass
 class SpinCounter:
-    """Counts the up spins in each row, a chunk at a time, so that configurations need not fit in memory."""
+    """Sums the spins in each row, a chunk at a time, so that configurations need not fit in memory."""
 
     label: str
-    counts: list[Array] = field(default_factory=list)
+    model: Model
+    keep: bool
+    sums: list[Floats] = field(default_factory=list)
+    kept: list[Array] = field(default_factory=list)
+    row_shape: tuple[int, ...] = ()
+    extremes: list[float] = field(default_factory=list)
     down: float | None = None
 
+    def __post_init__(self) -> None:
+        self.keep |= self.model.coupling < 0  # the staggered sum needs the layout, which is known last
+
+    @property
+    def shape(self) -> tuple[int, ...]:
+        return sum(map(len, self.sums)), *self.row_shape
+
     def add(self, chunk: Array) -> None:
-        rows = chunk.reshape(len(chunk), -1)
+        own = len(self.model.spin_shape)
+        if isinstance(self.model, Ising):
+            self.row_shape, spins = chunk.shape[1:], self.model.as_spins(chunk) if self.keep else chunk
+            sums = self._sum_signs(chunk.reshape(len(chunk), -1))
+        else:
+            self.extremes += [chunk.min(), chunk.max()]
+            if not self.model.accepts(chunk) or not (own or self.model.accepts(np.array(self.extremes))):
+                raise CritscaleError(
+                    f"{self.label} does not hold spins of the {self.model.title}; write all spins as "
+                    f"{self.model.spin_form}, or choose another model."
+                )
+            spins = self.model.as_spins(chunk)
+            self.row_shape = spins.shape[1 : spins.ndim - own]
+            sums = self.model.totals(spins.reshape(len(spins), -1, *self.model.spin_shape))
+        self.sums.append(sums)
+        self.kept += [spins] * self.keep
+        if sum(part.nbytes for part in self.kept) > MOST_KEPT_BYTES:
+            raise CritscaleError(f"{self.label} has over {MOST_KEPT_BYTES / 1e9:g} GB of spins to keep; give fewer.")
+
+    def _sum_signs(self, rows: Array) -> Floats:
         up = rows == 1
         if self.down is None and not up.all():
             self.down = rows.flat[np.argmin(up)]
@@ -32,14 +70,31 @@ class SpinCounter:
         if wrong.any():
             row, column = divmod(int(np.argmax(wrong)), rows.shape[1])
             raise CritscaleError(
-                f"{self.label}, configuration {sum(map(len, self.counts)) + row + 1} has the spin "
-                f"{rows[row, column]:g}; write all spins as +1 and -1, or all as 0 and 1."
+                f"{self.label}, configuration {self.shape[0] + row + 1} has the spin "
+                f"{rows[row, column]:g}; write all spins as {self.model.spin_form}, or give their --model."
             )
-        self.counts.append(np.count_nonzero(up, axis=1))
+        return 2.0 * np.count_nonzero(up, axis=1)[:, None] - rows.shape[1]
+
+    def spins(self, layout: "Layout") -> Array | None:
+        return np.concatenate(self.kept).reshape(-1, layout.sites, *self.model.spin_shape) if self.keep else None
 
     def magnetisations(self, layout: "Layout") -> Floats:
-        counts = np.concatenate(self.counts)
-        return 2 * (counts.sum(keepdims=True) if layout.single else counts) / layout.sites - 1
+        if self.model.coupling < 0 and (spins := self.spins(layout)) is not None:
+            return staggered_magnetisation(spins, layout.side)
+        sums = np.concatenate(self.sums)
+        return self.model.length((sums.sum(axis=0, keepdims=True) if layout.single else sums) / layout.sites)
+
+
+def staggered_magnetisation(spins: Array, side: int | None) -> Floats:
+    """Configurations do not show their bonds, so these must be of a square or cubic lattice, in rows."""
+    dimension = round(math.log(spins.shape[1], side)) if side and side > 1 else 0
+    if not side or side % 2 or side**dimension != spins.shape[1]:
+        raise CritscaleError(
+            "The sublattices of these spins are unknown, since they fill no square or cube of even side; "
+            "give the staggered magnetisation as the column m instead."
+        )
+    signs = (1 - 2 * (np.indices((side,) * dimension).sum(axis=0).ravel() % 2)).astype(np.int8)
+    return (spins * signs).mean(axis=1)
 
 
 @dataclass(frozen=True)

@@ -18,7 +18,7 @@ from critscale.files import PARTIAL, make_folder, write_whole
 from critscale.version import __version__
 
 FORMAT = "critscale run"
-FORMAT_VERSION = 1
+FORMAT_VERSION = 2
 HEADER, LOCK, SAMPLES, PLAN = "run.json", "run.lock", "samples", "plan"
 COMMITTED = re.compile(r"(\d{6,})-([0-9a-f]{16})\.(h5|json)")
 
@@ -46,20 +46,27 @@ class RunFolder:
         self.seconds = 0.0
         self.bytes = 0
         self.places: dict[Task, tuple[Path, str]] = {}
+        self.outputs_of: dict[Task, str | None] = {}
+        """The fingerprint of the networks whose outputs are stored with a task."""
         for path, content in self._intact(SAMPLES):
             with h5py.File(io.BytesIO(content)) as file:
                 self.seconds += float(file.attrs["seconds"])
                 self.bytes += len(content)
                 for name in file:
-                    self.places[Task(**json.loads(file[name].attrs["task"]))] = path, name
+                    task = Task(**json.loads(file[name].attrs["task"]))
+                    self.places[task], self.outputs_of[task] = (path, name), file[name].attrs.get("outputs_of")
 
-    def load(self, task: Task) -> Samples:
+    def holds(self, task: Task, outputs_of: str | None = None) -> bool:
+        return task in self.places and outputs_of in (None, self.outputs_of[task])
+
+    def load(self, task: Task, with_outputs: bool = False) -> Samples:
         path, name = self.places[task]
         with h5py.File(path, locking=False) as file:
             group = file[name]
             sites, quenched = int(group.attrs["sites"]), bool(group.attrs["quenched"])
             m, e, controls = (group[column][()] for column in ("m", "e", "controls"))
-        return Samples(task.size, sites, task.temperature, m, e, quenched, controls)
+            outputs = group["outputs"][()] if with_outputs else None
+        return Samples(task.size, sites, task.temperature, m, e, quenched, controls, outputs)
 
     def damage_warnings(self) -> list[str]:
         return [
@@ -113,7 +120,9 @@ class RunStore(RunFolder):
         self._commit(PLAN, "json", _json(entry))
         self.plan.append(entry)
 
-    def add_samples(self, batches: list[tuple[Task, Samples]], seconds: float, device: str) -> None:
+    def add_samples(
+        self, batches: list[tuple[Task, Samples]], seconds: float, device: str, outputs_of: str | None = None
+    ) -> None:
         """One file for all the batches. `seconds` is the wall time spent since the last such file."""
         image = io.BytesIO()
         with h5py.File(image, "w") as file:
@@ -122,6 +131,9 @@ class RunStore(RunFolder):
                 group = file.create_group(f"{number:06}")
                 group.attrs.update(task=json.dumps(vars(task)), sites=samples.sites, quenched=int(samples.quenched))
                 group.update(m=samples.m, e=samples.e, controls=samples.controls)
+                self.outputs_of[task] = outputs_of if samples.outputs is not None else None
+                if self.outputs_of[task]:
+                    group["outputs"], group.attrs["outputs_of"] = samples.outputs, outputs_of
         path = self._commit(SAMPLES, "h5", image.getvalue())
         self.places |= {task: (path, f"{number:06}") for number, (task, _) in enumerate(batches)}
         self.seconds += seconds

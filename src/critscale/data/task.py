@@ -4,6 +4,8 @@ from dataclasses import dataclass, replace
 
 PILOT_CHAINS = 2**40
 """The chains of the search for the window are numbered from here, and never enter an estimate."""
+EXAMPLE_CHAINS = 2**41
+"""And from here those that make examples for a classifier."""
 
 
 @dataclass(frozen=True)

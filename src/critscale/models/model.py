@@ -64,12 +64,21 @@ class Model(ABC):
     def as_spins(self, values: Array) -> Array:
         """Accepted numbers in the form that `sample` gives, with any shape before the spins' own axis."""
 
-    def order_parameter(self, spins: Array) -> Floats:
-        """m for each configuration: with its sign if it has one component, else its length."""
+    def has_spins_of(self, other: "Model") -> bool:
+        return (type(self), self.components) == (type(other), other.components)
+
+    def totals(self, spins: Array) -> Floats:
+        """(samples, components)"""
         step = max(1, (1 << 22) // (spins.shape[1] * self.components))
-        parts = [self.vectors(spins[at : at + step]).mean(axis=1, dtype=float) for at in range(0, len(spins), step)]
-        mean = np.concatenate(parts)
-        return mean[:, 0] if self.components == 1 else np.linalg.norm(mean, axis=1)
+        parts = (self.vectors(spins[at : at + step]).sum(axis=1, dtype=float) for at in range(0, len(spins), step))
+        return np.concatenate(list(parts))
+
+    def length(self, vectors: Floats) -> Floats:
+        """A single component keeps its sign."""
+        return vectors[:, 0] if self.components == 1 else np.linalg.norm(vectors, axis=1)
+
+    def order_parameter(self, spins: Array) -> Floats:
+        return self.length(self.totals(spins)) / spins.shape[1]
 
 
 @dataclass(frozen=True)
@@ -84,6 +93,10 @@ class Palette:
     """(colours, colours), for J = 1."""
     own_energies: Floats
     exchanged: int
+
+    @property
+    def needs_local_moves(self) -> bool:
+        return self.exchanged < len(self.values)
 
     @property
     def gap(self) -> float:

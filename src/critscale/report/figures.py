@@ -39,6 +39,8 @@ LABELS = {
     "output": r"mean output $\langle F \rangle$",
     "binder": r"Binder cumulant $U$",
     "susceptibility": r"$T\chi = N(\langle m^2 \rangle - \langle |m| \rangle^2)$",
+    "scaled_square": r"$\langle m^2 \rangle\, L^{1/4} (\ln L + C)^{-1/8}$",
+    "density": "probability density",
     "y": "observable",
     "scaled_y": r"observable $\times\; SIZE^{\beta/\nu}$",
 }
@@ -51,6 +53,7 @@ class Drawing:
     name: str
     caption: str
     figure: Figure
+    table: Table
 
     def as_bytes(self, suffix: str) -> bytes:
         image = io.BytesIO()
@@ -59,29 +62,37 @@ class Drawing:
         return image.getvalue()
 
 
+def blank_axes() -> tuple[Figure, Axes]:
+    figure = Figure(figsize=(4.4, 3.0))
+    axes = figure.add_axes((0.15, 0.14, 0.63, 0.82))
+    axes.xaxis.set_major_locator(MaxNLocator(4))
+    return figure, axes
+
+
+def palette(count: int) -> Floats:
+    return matplotlib.colormaps["viridis"](np.linspace(0, 0.88 if count > 3 else 0.7, count)[::-1])
+
+
 def drawings(result: Result) -> list[Drawing]:
     found = []
     with matplotlib.rc_context(STYLE):
         for name, table in result.tables.items():
-            figure = Figure(figsize=(4.4, 3.0))
-            axes = figure.add_axes((0.15, 0.14, 0.63, 0.82))
-            axes.xaxis.set_major_locator(MaxNLocator(4))
+            figure, axes = blank_axes()
             caption = PAINTERS[name](axes, table, result)
             axes.legend(loc="center left", bbox_to_anchor=(1, 0.5))
-            found.append(Drawing(name, caption, figure))
+            found.append(Drawing(name, caption, figure, table))
     return found
 
 
-def _groups(table: Table, key: str) -> Iterator[tuple[Any, dict[str, Floats]]]:
+def groups(table: Table, key: str) -> Iterator[tuple[Any, dict[str, Floats]]]:
     for value, group in itertools.groupby(table, lambda row: row[key]):
         rows = list(group)
         yield value, {column: np.array([row[column] for row in rows]) for column in rows[0]}
 
 
 def _by_size(table: Table, result: Result) -> Iterator[tuple[dict[str, Floats], dict[str, Any]]]:
-    groups = list(_groups(table, "size"))[-MOST_SIZES:]
-    colours = matplotlib.colormaps["viridis"](np.linspace(0, 0.88, len(groups))[::-1])
-    for (size, columns), colour in zip(groups, colours, strict=True):
+    sizes = list(groups(table, "size"))[-MOST_SIZES:]
+    for (size, columns), colour in zip(sizes, palette(len(sizes)), strict=True):
         yield columns, {"color": colour, "label": f"${result.scaling.size_symbol}$ = {size:.10g}"}
 
 
@@ -103,17 +114,31 @@ def _mark(axes: Axes, result: Result, horizontal: bool = False) -> None:
         line(estimate.value, color="0.4", lw=0.6, ls="--", zorder=1)
 
 
-def _curves(axes: Axes, table: Table, result: Result) -> str:
+def _bands(axes: Axes, table: Table, result: Result, x: str) -> str:
     column = _ordinate(axes, table, result)
     for data, style in _by_size(table, result):
-        axes.plot(data["T"], data[column], **style)
+        axes.plot(data[x], data[column], **style)
         band = data[column] - data["error"], data[column] + data["error"]
-        axes.fill_between(data["T"], *band, color=style["color"], alpha=0.25, lw=0)
+        axes.fill_between(data[x], *band, color=style["color"], alpha=0.25, lw=0)
+    return column
+
+
+def _histogram(axes: Axes, table: Table, result: Result) -> str:
+    _bands(axes, table, result, "e")
+    axes.set(xlabel="energy per spin", ylim=(0, None))
+    return "The energy's histogram, smoothed, and reweighted to where its two peaks are equally high."
+
+
+def _curves(axes: Axes, table: Table, result: Result) -> str:
+    column = _bands(axes, table, result, "T")
     _mark(axes, result)
     axes.set_xlabel("$T$")
-    subject = {"output": "The classifier's mean output", "binder": "The Binder cumulant"}.get(
-        column, "The susceptibility times T"
-    )
+    subject = {
+        "output": "The classifier's mean output",
+        "binder": "The Binder cumulant",
+        "susceptibility": "The susceptibility times T",
+        "scaled_square": "The mean of m², over its decay at a BKT transition",
+    }[column]
     marked = "the crossover" if result.crossover else "Tc" if result.tc else None
     return f"{subject}, with a band of one standard error." + (
         f" The dashed line and grey band mark {marked}." if marked else ""
@@ -143,7 +168,7 @@ def _collapse(axes: Axes, table: Table, result: Result) -> str:
 
 def _drift(axes: Axes, table: Table, result: Result) -> str:
     styles = {"classifier": ("o", "#0b5394", 1.03), "binder": ("s", "#c55a11", 0.97)}
-    for name, data in _groups(table, "estimator"):
+    for name, data in groups(table, "estimator"):
         marker, colour, shift = styles[name]
         label = name.replace("binder", "Binder")
         axes.errorbar(
@@ -161,7 +186,7 @@ def _drift(axes: Axes, table: Table, result: Result) -> str:
 
 def _cuts(axes: Axes, table: Table, result: Result) -> str:
     for (height, data), marker, colour in zip(
-        _groups(table, "height"), MARKERS, ("#0b5394", "#38761d", "#c55a11"), strict=False
+        groups(table, "height"), MARKERS, ("#0b5394", "#38761d", "#c55a11"), strict=False
     ):
         label = rf"$\langle F \rangle$ = {height:.2f}"
         axes.errorbar(data["x"], data["T"], data["error"], fmt=marker, color=colour, elinewidth=0.8, label=label)
@@ -175,6 +200,8 @@ PAINTERS: dict[str, Callable[[Axes, Table, Result], str]] = {
     "crossing": _curves,
     "binder": _curves,
     "susceptibility": _curves,
+    "decay": _curves,
+    "histogram": _histogram,
     "observable": _observable,
     "collapse": _collapse,
     "drift": _drift,

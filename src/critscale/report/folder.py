@@ -1,22 +1,36 @@
 """A folder of results. A list in it names the files that are ours, and no other is ever overwritten."""
 
+from collections.abc import Iterable
 from pathlib import Path
+from typing import TYPE_CHECKING
 
 from critscale.errors import CritscaleError
 from critscale.files import make_folder, write_whole
 from critscale.report.tables import as_csv, as_json
-from critscale.study.result import Result
+
+if TYPE_CHECKING:
+    from critscale.study.account import Account
+    from critscale.study.result import Result
 
 WRITTEN = ".critscale-files"
-FIGURES = ("crossing", "binder", "susceptibility", "observable", "collapse", "drift", "cuts")
-NAMES = ("result.json", "report.html", *(f"{name}.{suffix}" for name in FIGURES for suffix in ("pdf", "csv")))
+FIGURES = {
+    "result": "crossing binder susceptibility observable collapse drift cuts decay histogram",
+    "explanation": "output thresholds units weights",
+    "confusion": "confusion",
+    "paper": "large-network two-node thresholds same-function grid-spacing triangular-large triangular cuts cubic "
+    "scale-free",
+}
 
 
-def claim_folder(folder: Path) -> set[str]:
-    """Refuse a folder that has someone else's file under one of our names, and return the names that are ours."""
-    listing = folder / WRITTEN
-    ours = set(listing.read_text(errors="replace").split()) & set(NAMES) if listing.is_file() else set()
-    for name in NAMES:
+def _names(figures: Iterable[str]) -> list[str]:
+    return ["result.json", "report.html", *(f"{name}.{suffix}" for name in figures for suffix in ("pdf", "csv"))]
+
+
+def claim_folder(folder: Path, figures: Iterable[str]) -> set[str]:
+    """Refuse a folder that has someone else's file under a name that we need, and return the names that are ours."""
+    listing, known = folder / WRITTEN, _names(" ".join(FIGURES.values()).split())
+    ours = set(listing.read_text(errors="replace").split()) & set(known) if listing.is_file() else set()
+    for name in _names(figures):
         if name not in ours and (folder / name).exists():
             raise CritscaleError(
                 f"{folder / name} exists, and critscale did not write it; move it or choose another folder."
@@ -25,16 +39,16 @@ def claim_folder(folder: Path) -> set[str]:
     return ours
 
 
-def write_folder(result: Result, folder: Path) -> None:
-    from critscale.report.figures import drawings  # Matplotlib takes half a second to load
-    from critscale.report.page import report_html
+def write_folder(subject: "Result | Account", folder: Path) -> None:
+    from critscale.report.page import figures_of, report_html  # Matplotlib takes half a second to load
 
-    earlier, figures = claim_folder(folder), drawings(result)
+    figures = figures_of(subject)
+    earlier = claim_folder(folder, [drawing.name for drawing in figures])
     files = {
-        "result.json": as_json(result.to_json()).encode(),
-        "report.html": report_html(result, figures).encode(),
+        "result.json": as_json(subject.to_json()).encode(),
+        "report.html": report_html(subject, figures).encode(),
         **{f"{drawing.name}.pdf": drawing.as_bytes("pdf") for drawing in figures},
-        **{f"{name}.csv": as_csv(table) for name, table in result.tables.items()},
+        **{f"{drawing.name}.csv": as_csv(drawing.table) for drawing in figures},
     }
     write_whole(folder / WRITTEN, "\n".join(sorted(earlier | set(files))).encode())
     for name, content in files.items():

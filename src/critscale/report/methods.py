@@ -1,5 +1,7 @@
 """A methods paragraph that says what was done for one result."""
 
+from critscale.models.catalogue import as_model
+from critscale.models.model import ColourModel
 from critscale.study.result import Result
 from critscale.version import __version__
 
@@ -14,17 +16,21 @@ def methods(result: Result) -> str:
 
 
 def _sampling(result: Result) -> list[str]:
-    total = sum(row["samples"] for row in result.samples)
+    if result.run.get("method") == "density of states":
+        return ["Curves in temperature came from the joint density of states of E and M."]
+    total, chosen = sum(row["samples"] for row in result.samples), as_model(result.run["model"])
+    model, has_local_moves = chosen.title, isinstance(chosen, ColourModel) and chosen.palette.needs_local_moves
     if "seed" not in result.run:
-        sentences = [f"{total:,} supplied samples were used."]
+        sentences = [f"{total:,} supplied samples of the {model} were used."]
     elif result.source == "complete":
-        sentences = [f"{total:,} independent samples of the Ising model were drawn (seed {result.run['seed']})."]
+        sentences = [f"{total:,} independent samples of the {model} were drawn (seed {result.run['seed']})."]
     else:
         chains = sum(row["chains"] for row in result.samples)
+        update = "Swendsen and Wang's update" if result.scaling.may_jump else "Wolff's update"
         sentences = [
-            f"The Ising model was sampled by Wolff's update, in {chains:,} independent chains with {total:,} "
-            f"measurements in all (seed {result.run['seed']}), each after a burn-in of at least eight "
-            "autocorrelation times."
+            f"The {model} was sampled by {update}{' and Metropolis sweeps' * has_local_moves}, in {chains:,} "
+            f"independent chains with {total:,} measurements in all (seed {result.run['seed']}), each after a "
+            "burn-in of at least eight autocorrelation times."
         ]
     if result.scaling.dimension is None and result.source != "complete":
         sentences.append("Where graphs are random, moments were averaged over graphs before any ratio was taken.")
@@ -37,11 +43,27 @@ def _fits(result: Result) -> list[str]:
         return ["The crossover is the peak of N(<m²> - <|m|>²), and its width is the full width at half the maximum."]
     if result.tc is None:
         return ["The Binder cumulants gave no crossing from which a Tc could be quoted."]
+    if result.verdict == "bkt":
+        return [
+            f"Tc = {result.tc} is the temperature at which <m²> falls as L^(-1/4) (ln L + C)^(1/8), as is assumed of a "
+            "BKT transition. C has a Gaussian prior, and the systematic error includes the next order in 1/(ln L + C)."
+        ]
     sentences = []
-    if result.classifier and result.estimators["classifier"]:
-        form = "a step at |m| = ε" if result.classifier["kernel"] == "step" else "1 - 2^(-(m/ε)⁴)"
+    if result.latent_heat:
         sentences.append(
-            f"The one-parameter classifier of Kim and Kim (J. Stat. Mech. 2021, 023202) was "
+            "The energy's histogram has two peaks, and the dip between them deepens with size. The latent heat is the "
+            "distance between the mean energies on its two sides, extrapolated with the assumed powers of the side."
+        )
+    if result.classifier and result.estimators["classifier"] and result.classifier["eps_0"] is None:
+        seeds = ", and its error includes the spread over training seeds" * (result.classifier["kind"] == "mlp")
+        sentences.append(
+            f"A classifier of whole configurations ({result.classifier['origin']}) gave a second crossing{seeds}."
+        )
+    elif result.classifier and result.estimators["classifier"]:
+        forms = {"step": "a step at |m| = ε", "smooth": "1 - 2^(-(m/ε)⁴)"}
+        form = forms.get(result.classifier["kernel"], "the function of |m|/ε that it learned at its largest size")
+        sentences.append(
+            f"The {result.classifier['kind']} classifier, after Kim and Kim (J. Stat. Mech. 2021, 023202), was "
             f"{result.classifier['origin']}. "
             f"Its output was {form}, with ε = {result.classifier['eps_0']:.4g} {result.scaling.symbol}"
             f"^(-{result.assumed['classifier_beta_over_nu']:.4g}); the exponent was assumed, and the amplitude, "

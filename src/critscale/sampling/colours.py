@@ -41,7 +41,7 @@ class ColourUpdates:
     def __init__(self, graph: Graph, palette: Palette, temperature: float, rng: np.random.Generator) -> None:
         self._graph, self._palette = graph, palette
         self._lanes, self._words = streams.new_lanes(rng), random_words(graph)
-        self._noise = self._words[:8].copy() if palette.exchanged < len(palette.values) else None
+        self._noise = self._words[:8].copy() if palette.needs_local_moves else None
         self._state = Colours(
             np.zeros(graph.sites, np.uint8), np.zeros(len(palette.values), np.int64), np.zeros(1),
             np.zeros(256, np.int8), palette.vectors, palette.bond_energies, palette.own_energies,

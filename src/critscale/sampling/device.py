@@ -1,6 +1,7 @@
 """Where tasks run, and what they cost there."""
 
 import os
+from collections.abc import Callable
 from functools import cache
 from threading import Event
 from typing import Protocol
@@ -16,8 +17,11 @@ from critscale.models.model import ColourModel, Model
 from critscale.names import unknown
 from critscale.sampling.chain import Chain, flips_between_measurements, tiling_of
 from critscale.sampling.cost import NANOSECOND, Cost
+from critscale.sampling.streams import chain_generator
 from critscale.systems.ensembles import Complete
 from critscale.systems.magnet import Magnet
+
+SPINS_AT_ONCE = 4_000_000
 
 
 class Chains(Protocol):
@@ -79,7 +83,7 @@ class Cpu:
             flip = (3 + 1.1 * degree) * min(3, 1 + sites / 7e5)
         if not isinstance(model, ColourModel):
             flip *= 2.5
-        elif system.scaling.may_jump or model.palette.exchanged < len(model.palette.values):
+        elif system.scaling.may_jump or model.palette.needs_local_moves:
             flip *= 2  # sweeps, of either kind
         warm_up = 8 * flip + degree * (20 if system.random else 10)
         return Cost(
@@ -93,17 +97,46 @@ class Cpu:
         return CpuChains([Chain(system, size, temperature, seed, n, stop) for n in numbers], system.model)
 
 
-def run_task(device: Device, system: Magnet, seed: int, task: Task, stop: Event | None = None) -> Samples:
+def measure_spins(
+    chain: Chains, system: Magnet, size: int, seed: int, number: int, count: int
+) -> tuple[Floats, Floats, Array]:
+    """What `measure` gives for the chain with this number, with the true spins in place of the ferromagnet's."""
+    m, e, spins = chain.measure(count, True)
+    assert spins is not None
+    if (signs := system.signs(size, chain_generator(seed, size, number))) is not None:
+        spins *= signs.reshape(-1, *(1,) * (spins.ndim - 2))
+    return m, e, spins
+
+
+def run_task(
+    device: Device, system: Magnet, seed: int, task: Task, stop: Event | None = None,
+    reader: Callable[[Array], Floats] | None = None,
+) -> Samples:  # fmt: skip
+    """A `reader` turns configurations into outputs. It needs a device that runs one chain at a time."""
     series = np.empty((2, task.chains, task.samples), np.float32)
     controls: list[Floats] = []
+    outputs = []
     sites = system.sites(task.size)  # e times this must be the total energy
     for first in range(0, task.chains, device.together):
         rows = np.s_[first : first + device.together]
         chains = device.start(system, task.size, task.temperature, seed, task.chain_numbers[rows], stop)
-        m, e, _ = chains.measure(task.burn_in + task.samples)
-        series[0, rows], series[1, rows] = m[:, task.burn_in :], e[:, task.burn_in :] * (chains.sites / sites)
+        if reader:
+            chains.measure(task.burn_in)
+            step, parts = max(1, SPINS_AT_ONCE // sites), []
+            for start in range(0, task.samples, step):
+                count = min(step, task.samples - start)
+                m, e, spins = measure_spins(chains, system, task.size, seed, task.first_chain + first, count)
+                parts.append((m[0], e[0], reader(spins)))
+            m, e, read = (np.concatenate(column)[None] for column in zip(*parts, strict=True))
+            outputs.append(read)
+        else:
+            m, e = (values[:, task.burn_in :] for values in chains.measure(task.burn_in + task.samples)[:2])
+        series[0, rows], series[1, rows] = m, e * (chains.sites / sites)
         controls += chains.controls
-    return Samples(task.size, sites, task.temperature, series[0], series[1], system.random, np.array(controls))
+    recorded = np.concatenate(outputs, dtype=np.float32) if reader else None
+    return Samples(
+        task.size, sites, task.temperature, series[0], series[1], system.random, np.array(controls), recorded
+    )
 
 
 @cache

@@ -52,7 +52,14 @@ def fit_transition(curves: Sequence[Curve], scaling: Scaling, start: float) -> C
         return np.column_stack([LOG_POWER * CONSTANT_PRIOR / logarithm, SECOND_ORDER_PRIOR / logarithm**2])
 
     analytic = replace(scaling, universality=ISING_2D)  # its corrections, in about 1/L^2, are those of any lattice
-    return fit_crossing(curves, log_square, analytic, start, doubts, critical_decay)
+    crossing = fit_crossing(curves, log_square, analytic, start, doubts, critical_decay)
+    if crossing is None:
+        return None
+    # No range of sizes pins down a series in 1/(ln L + C), so its next order counts in full, however well it fits.
+    logarithms = np.log(crossing.sizes)
+    eta_per_degree = abs(np.polyfit(logarithms, crossing.slopes, 1)[0])
+    unseen = LOG_POWER / (logarithms.mean() + CONSTANT) ** 2 / eta_per_degree
+    return replace(crossing, tc=replace(crossing.tc, systematic=float(np.hypot(crossing.tc.systematic, unseen))))
 
 
 def objection(crossing: Crossing | None) -> str | None:

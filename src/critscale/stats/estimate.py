@@ -1,7 +1,8 @@
 """A number with its error."""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, is_dataclass
+from typing import Any
 
 import numpy as np
 
@@ -53,3 +54,14 @@ class Estimate:
             return f"{round(self.value, decimals):.0f}({round(self.error, decimals):.0f})"
         error = f"{self.error:.1f}" if decimals == 1 else f"{self.error * 10**decimals:.0f}"
         return f"{self.value:.{decimals}f}({error})"
+
+
+def plain(value: Any) -> Any:
+    """For JSON: with every estimate and record in it as a dictionary."""
+    if isinstance(value, Estimate):
+        return value.to_json()
+    if is_dataclass(value):
+        return plain(vars(value))
+    if isinstance(value, dict):
+        return {key: plain(entry) for key, entry in value.items()}
+    return [plain(entry) for entry in value] if isinstance(value, list) else value

@@ -40,4 +40,4 @@ def histogram(energy: Floats, unit: Array, width: float) -> Histogram:
     bins, units = int(below.max()) + 2, int(unit.max()) + 1
     index, share = below + bins * np.ravel(unit), position - first - below
     counts = np.bincount(index, 1 - share, units * bins) + np.bincount(index + 1, share, units * bins)
-    return Histogram(width, first, counts.reshape(units, bins))
+    return Histogram(width, first, counts.reshape(units, bins).astype(float))

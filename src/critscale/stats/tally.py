@@ -152,7 +152,7 @@ def tally(
     energy = np.zeros(m.shape) if total_energy is None else total_energy
     centre = energy.mean(axis=None if controls is None else 1, keepdims=True)
     variance = float(np.mean((energy - centre) ** 2))
-    if phases and controls is None:
+    if phases and controls is None and chains > 1:
         tau = max(tau, passage_time(energy), passage_time(np.abs(m)))
     reach = natural_reach(variance, temperature) if reach is None else reach
     quenched, pieces = controls is not None, 2
@@ -186,7 +186,9 @@ def _captured(block: float, tau: float) -> float:
     return max(0.1, 1 - 2 * rho * (1 - rho**block) / (block * (1 - rho**2)))
 
 
-def _block_sums(abs_m: Floats, exponent: Floats, observables: Observables, recorded: Floats | None, pieces: int) -> Floats:
+def _block_sums(
+    abs_m: Floats, exponent: Floats, observables: Observables, recorded: Floats | None, pieces: int
+) -> Floats:
     chains, length = abs_m.shape
     edges = np.arange(pieces + 1) * length // pieces
     rows = max(1, CHUNK * pieces // length)

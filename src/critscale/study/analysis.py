@@ -52,10 +52,10 @@ class Analysis:
 
     @property
     def headline(self) -> str | None:
-        """The classifier, where its class was tested and holds and it was trained elsewhere; else Binder."""
+        """The classifier, where its class holds, it was trained elsewhere and it sees only m; else Binder."""
         if self.binder is None:
             return "decay" if self.decay else None
-        trusted = self.readout and not self.readout.reader and self.transfer == "holds" and not self.circular
+        trusted = self.readout and not self.readout.readers and self.transfer == "holds" and not self.circular
         return "classifier" if self.classifier and trusted else "binder"
 
     @property
@@ -268,8 +268,8 @@ def _may_jump(analysis: Analysis, exponents: Exponents | None) -> str | None:
     return None
 
 
-def _misfit(exponents: Exponents, beta_over_nu: float, error: float, nu: float | None) -> str | None:
-    if exponents.beta_over_nu.deviation(beta_over_nu, error) > EXCLUDED:
+def _misfit(exponents: Exponents, beta_over_nu: float | None, error: float, nu: float | None) -> str | None:
+    if beta_over_nu is not None and exponents.beta_over_nu.deviation(beta_over_nu, error) > EXCLUDED:
         return f"beta/nu is {exponents.beta_over_nu}, against {beta_over_nu:.4g}"
     if nu and exponents.inverse_nu.deviation(1 / nu) > EXCLUDED:
         return f"nu is {exponents.nu}, against {nu:.4g}"
@@ -289,7 +289,7 @@ def _fit_classifier(analysis: Analysis, readout: Readout, identity: dict[str, An
         if crossing is None or not crossing.settled:
             analysis.warnings.append("The classifier's curves do not settle on a crossing. Sample for longer near Tc.")
             return
-        if nu := readout.nu or (exponents.nu.value if exponents else None):
+        if not readout.readers and (nu := readout.nu or (exponents.nu.value if exponents else None)):
             cuts = fit_cuts(analysis.curves, crossing, analysis.scaling, nu, readout.exponent_error)
         if crossing.average.p_value < HOPELESS_FIT:
             misfit = "its curves share no crossing"
@@ -305,8 +305,12 @@ def _fit_classifier(analysis: Analysis, readout: Readout, identity: dict[str, An
         )
         return
     analysis.classifier, analysis.cuts = crossing, cuts
-    if exponents and exponents.beta_over_nu.error < TESTABLE * abs(readout.exponent):
+    if exponents and readout.exponent and exponents.beta_over_nu.error < TESTABLE * abs(readout.exponent):
         analysis.transfer = "holds"
+    if readout.readers and not readout.trained:
+        analysis.warnings.append(
+            "The error of the function's Tc leaves out the noise of its own training. Repeat with other training seeds."
+        )
     if analysis.circular:
         analysis.warnings.append(
             "The classifier was trained with this system's Tc, so its own estimate is not independent. "

@@ -2,26 +2,34 @@
 
 import math
 from collections.abc import Callable, Sequence
+from dataclasses import replace
 from functools import partial
 from pathlib import Path
 
 from threadpoolctl import threadpool_limits
 
+from critscale.classifiers.readers import Readers
+from critscale.data.density import DensityOfStates, as_densities
 from critscale.data.roles import Columns
-from critscale.data.series import Data, read_series
+from critscale.data.series import Data, Dataset, name_of, read_series
 from critscale.data.store import is_run
-from critscale.models.catalogue import as_model
+from critscale.errors import CritscaleError
+from critscale.models.catalogue import ISING, as_model
 from critscale.models.universality import Scaling
 from critscale.scaling.curves import M2, Curve
+from critscale.scaling.density_curve import DensityCurve
 from critscale.scaling.interpolation import InterpolatedCurve
 from critscale.stats.tally import Observables
 from critscale.study.analysis import Analysis, analyse
 from critscale.study.energy_check import with_checked_energies
 from critscale.study.ledger import Ledger
 from critscale.study.observables import SUPPLIED_BLOCKS, moments, tally_of
-from critscale.study.readout import ClassifierLike, Readout, Window, choose_readout, observables_for
+from critscale.study.readout import ClassifierLike, Readout, Window, choose_readout, loaded, observables_for, readers_of
 from critscale.study.result import Result, result_of
 from critscale.study.screening import Screened, screen
+
+SizeObservables = Callable[[int, int], Observables]
+"""From a size and its sites."""
 
 
 def analyze(
@@ -30,7 +38,7 @@ def analyze(
     columns: Columns = None,
     dim: int | None = None,
     temperatures: str | Path | None = None,
-    model: str = "ising",
+    model: str | None = None,
     classifier: ClassifierLike = None,
     kernel: str | None = None,
 ) -> Result:
@@ -39,68 +47,143 @@ def analyze(
     Args:
         data: A run folder; a file, a folder or a path template, or a list of them; a data frame; or a mapping
             from (size, T) to configurations, to a series of m, to a pair (m, e) or to what `sample` returns.
+            Or densities of states, as files or as `dos` returns them.
         columns: The columns' roles, such as "_,abs_m,e", where no header gives them.
         dim: The lattice's dimension. Leave it out for graphs, whose size is N.
         temperatures: A file or template with one temperature for each row of the data.
-        classifier: From `train`, or its file. By default, the scaling solution of the expected class.
+        model: By default the one that the files of `sample` name, or else Ising's.
+        classifier: From `train`, or its file; a function from configurations to probabilities; or
+            {size: function}. By default, the scaling solution of the expected class.
         kernel: The classifier's output: "smooth" (the default), or the paper's "step".
     """
     with threadpool_limits(1, "blas"):
+        classifier = loaded(classifier)  # a bad file is refused before reading
         if isinstance(data, str | Path) and is_run(Path(data)):
             from critscale.study.stored import analyze_run
 
-            return analyze_run(Path(data), classifier, kernel)
-        choose_readout(classifier, kernel, as_model(model).scaling(dim))  # a bad file is refused before reading
-        dataset = read_series(data, columns, dim, temperatures)
-        scaling = as_model(model).scaling(dataset.dimension)
-        readout = choose_readout(classifier, kernel, scaling)
-        screened = with_checked_energies(screen(dataset))
-        analysis, window, ledger = _analyse_samples(screened, scaling, readout)
-        if screened.reweighted and _sizes_used(analysis) < len(ledger.sizes):
-            thinner = screened.without_energies("The temperatures lie too far apart to reweight all sizes to Tc")
-            other = _analyse_samples(thinner, scaling, readout)
-            if _sizes_used(other[0]) > _sizes_used(analysis):
-                screened, (analysis, window, ledger) = thinner, other
-        scale = screened.energy_scale
-        run = {
-            "reweighted": screened.reweighted,
-            "energy_factor": scale and {**scale.factor.to_json(), "power_of_n": scale.power},
-        }
-        return result_of(
-            analysis, dataset.name, window, ledger.summary(), notes=screened.notes, warnings=screened.warnings, run=run
+            result = analyze_run(Path(data), classifier, kernel)
+        elif tables := as_densities(data, dim):
+            result = _analyze_densities(tables, name_of(data), classifier, kernel)
+        else:
+            readers = readers_of(classifier)
+            dataset = read_series(data, columns, dim, temperatures, model, keep_spins=bool(readers))
+            result = _analyze_dataset(dataset, classifier, kernel)
+    if model and as_model(model).name != result.run["model"]:
+        raise CritscaleError(f"{name_of(data)} belongs to the model {result.run['model']}; leave out --model.")
+    return result
+
+
+def _analyze_dataset(dataset: Dataset, classifier: ClassifierLike, kernel: str | None) -> Result:
+    scaling = dataset.model.scaling(dataset.dimension)
+    readout = choose_readout(classifier, kernel, scaling, dataset.model)
+    if readout and readout.readers:
+        _read_configurations(dataset, readout.readers)
+    screened, (analysis, window, ledger) = analyse_screened(with_checked_energies(screen(dataset)), scaling, readout)
+    scale = screened.energy_scale
+    run = {
+        "model": dataset.model.name,
+        "reweighted": screened.reweighted,
+        "energy_factor": scale and {**scale.factor.to_json(), "power_of_n": scale.power},
+    }
+    return result_of(
+        analysis, dataset.name, window, ledger.summary(), notes=screened.notes, warnings=screened.warnings, run=run
+    )
+
+
+def _analyze_densities(
+    tables: list[DensityOfStates], name: str, classifier: ClassifierLike, kernel: str | None
+) -> Result:
+    scaling = ISING.scaling(tables[0].dimension)
+    readout = choose_readout(classifier, kernel, scaling, ISING)
+    if readout and readout.readers:
+        raise CritscaleError("A density of states has no configurations; use a classifier that sees only m.")
+
+    def curves(observables: SizeObservables) -> Sequence[Curve]:
+        return [DensityCurve(table, observables(table.size, table.sites)) for table in tables]
+
+    analysis, window = _with_output(curves, scaling, readout, None)
+    sizes: list[dict[str, float]] = [{"size": table.size, "levels": len(table.E)} for table in tables]
+    run = {"model": ISING.name, "method": "density of states"}
+    return result_of(analysis, name, window, sizes, notes=[], warnings=[w for t in tables for w in t.warnings], run=run)
+
+
+def _read_configurations(dataset: Dataset, readers: Readers) -> None:
+    """Put each configuration's outputs in its place, and drop the sizes that cannot be read."""
+    if any(chain.spins is None for chains in dataset.points.values() for chain in chains):
+        raise CritscaleError(
+            f"This classifier reads whole configurations, which {dataset.name} lacks; use a kind that sees only m."
         )
+    points = {place: chains for place, chains in dataset.points.items() if readers.fits(place[0], chains[0].sites)}
+    kept = {size for size, _ in points}
+    if len(kept) < 2:
+        raise CritscaleError(
+            f"The classifier reads {readers.describe_sizes()}, which fits {len(kept)} size(s) of these data, and a "
+            "crossing needs two; train one for these sizes, or use a kind that sees only m."
+        )
+    if dropped := sorted(set(dataset.sizes) - kept):
+        dataset.note(f"The classifier cannot read size {', '.join(map(str, dropped))}, which was left out.")
+    dataset.points = {
+        place: [
+            replace(c, spins=None, outputs=readers.at(c.size, c.sites)(c.spins)[None])
+            for c in chains
+            if c.spins is not None
+        ]
+        for place, chains in points.items()
+    }
 
 
-def _analyse_samples(
-    screened: Screened, scaling: Scaling, readout: Readout | None
-) -> tuple[Analysis, Window | None, Ledger]:
+def analyse_screened(
+    screened: Screened, scaling: Scaling, readout: Readout | None, near: float | None = None
+) -> tuple[Screened, tuple[Analysis, Window | None, Ledger]]:
+    """With reweighting, unless interpolation gets more sizes to Tc."""
+
+    def attempt(samples: Screened) -> tuple[Analysis, Window | None, Ledger]:
+        ledgers: list[Ledger] = []
+        return *_with_output(partial(_curves, samples, ledgers), scaling, readout, near), ledgers[0]
+
+    found = attempt(screened)
+    if screened.reweighted and _sizes_used(found[0]) < len(found[2].sizes):
+        thinner = screened.without_energies("The temperatures lie too far apart to reweight all sizes to Tc")
+        if _sizes_used((other := attempt(thinner))[0]) > _sizes_used(found[0]):
+            return thinner, other
+    return screened, found
+
+
+def _with_output(
+    curves_of: Callable[[SizeObservables], Sequence[Curve]],
+    scaling: Scaling,
+    readout: Readout | None,
+    near: float | None,
+) -> tuple[Analysis, Window | None]:
     """Binder's crossing comes first, and sets the amplitude of the classifier's threshold."""
-    ledger, curves = _curves(screened, lambda size, sites: moments)
-    analysis = analyse(curves, scaling, None)
-    if not (readout and analysis.binder):
-        return analysis, None, ledger
+    curves = curves_of(lambda size, sites: moments)
+    analysis = analyse(curves, scaling, None, crossed_near=near)
+    if not (readout and analysis.binder and analysis.verdict == "continuous"):
+        return analysis, None
     tc = analysis.binder.tc.value
     if not (covering := [curve for curve in curves if curve.covers(tc)]):
-        return analysis, None, ledger
+        return analysis, None
     middle = covering[len(covering) // 2]
     window = Window(tc, middle.size, math.sqrt(middle.read(tc).means[0, M2]))
-    curves = _curves(screened, partial(observables_for, readout, window))[1]
-    return analyse(curves, scaling, readout), window, ledger
+    curves = curves if readout.readers else curves_of(partial(observables_for, readout, window))
+    return analyse(curves, scaling, readout), window
 
 
 def _sizes_used(analysis: Analysis) -> int:
-    return len(analysis.binder.sizes) if analysis.binder else int(analysis.crossover is not None)
+    return len(analysis.crossing.sizes) if analysis.crossing else int(analysis.crossover is not None)
 
 
-def _curves(screened: Screened, observables: Callable[[int, int], Observables]) -> tuple[Ledger, Sequence[Curve]]:
+def _curves(screened: Screened, ledgers: list[Ledger], observables: SizeObservables) -> Sequence[Curve]:
+    """Their ledger joins `ledgers`. Only the first needs the energy's histograms."""
     sites = {chains[0].size: chains[0].sites for chains in screened.points}
     ledger = Ledger(sites.__getitem__)
     for chains in screened.points:
         reach = None
         for chain in chains:
-            tally = tally_of(chain, observables(chain.size, chain.sites), reach, SUPPLIED_BLOCKS)
+            tally = tally_of(chain, observables(chain.size, chain.sites), reach, SUPPLIED_BLOCKS, phases=not ledgers)
             ledger.add(chain.size, tally)
             reach = tally.reach
+    ledgers.append(ledger)
     if screened.reweighted:
-        return ledger, ledger.curves()
-    return ledger, [InterpolatedCurve(size, sites[size], ledger.tallies(size)) for size in ledger.sizes]
+        return ledger.curves()
+    return [InterpolatedCurve(size, sites[size], ledger.tallies(size)) for size in ledger.sizes]

@@ -8,18 +8,19 @@ from pathlib import Path
 from time import monotonic
 from typing import Any
 
-from critscale.classifiers.one_parameter import Classifier
+from critscale.classifiers.readers import Readers
 from critscale.data.store import RunStore
 from critscale.errors import CritscaleError
 from critscale.sampling.device import device_for, open_device
-from critscale.study import settings
+from critscale.study import journal, settings
 from critscale.study.budget import Budget
-from critscale.study.readout import ClassifierLike, choose_readout
+from critscale.study.readout import FUNCTION, ClassifierLike, choose_readout
 from critscale.study.result import Result
 from critscale.study.runner import Runner
 from critscale.study.study import Progress, Study
 from critscale.study.workers import open_workers
 from critscale.systems.catalogue import SystemLike, as_magnet, from_identity
+from critscale.systems.magnet import Magnet
 from critscale.version import __version__
 
 ANALYSIS_SECONDS = 0.25
@@ -54,8 +55,9 @@ def find_tc(
         sizes: Cells per side, or nodes. By default the study chooses them. One size gives a crossover.
         time: Wall time, in seconds or as "5m"; for a stored run, its total. The default is a minute.
         error: Sample until Tc is known this well, in units of T. With a seed, the result is then repeatable.
-        classifier: From `train`, or its file. By default, the scaling solution of the expected class.
-        kernel: The classifier's output: "smooth" (the default), or the paper's "step".
+        classifier: From `train`, or its file; a function from configurations to probabilities; or
+            {size: function}. By default, the scaling solution of the expected class.
+        kernel: The one-parameter classifier's output: "smooth" (the default), or the paper's "step".
         run: A folder that keeps the samples. The same call again resumes it.
         workers: The number of threads, or of the executor's workers. The default is the usable cores.
         executor: Runs the tasks instead of threads.
@@ -69,7 +71,9 @@ def find_tc(
     chosen = as_magnet(system, model, weighted, sizes)
     sizes = sizes or ([chosen.only_size] if chosen.only_size else None)
     scaling, model = chosen.scaling, chosen.model.name
-    readout = choose_readout(classifier, kernel, scaling)
+    readout = choose_readout(classifier, kernel, scaling, chosen.model)
+    if readers := readout.readers if readout else None:
+        sizes = _readable_sizes(readers, chosen, sizes, device)
     backend, fresh_seed = device_for(device, chosen), settings.seed_or_fresh(seed)
     if workers is None and executor is None and scheduler is None:
         workers = backend.threads_per_core * settings.worker_count(None)
@@ -82,9 +86,14 @@ def find_tc(
         if run is not None:
             store = stack.enter_context(closing(RunStore(Path(run), header)))
             _check_same_run(store, header, seed)
+            for task in journal.stored_tasks(store):
+                if readers and not readers.fits(task.size, chosen.sites(task.size)):
+                    raise CritscaleError(
+                        f"{run} has size {task.size}, which this classifier cannot read; choose another folder."
+                    )
             header["seed"] = store.header["seed"]
             budget.reserve += store.seconds
-        runner = Runner(chosen, header["seed"], backend, pool, store, last_commit=budget.started)
+        runner = Runner(chosen, header["seed"], backend, pool, store, budget.started, readers)
         stack.callback(runner.commit)
         study = Study(runner, scaling, readout, sizes, budget, progress or (lambda share, state: None))
         analysis = study.run()
@@ -97,12 +106,14 @@ def replay(
     *,
     system: SystemLike = None,
     weighted: bool = False,
+    classifier: ClassifierLike = None,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Result:
     """Redo exactly the work behind a result of `find_tc`, given as itself or as its result.json.
 
-    `system` and `weighted` are needed only for your own graph or ensemble, which a result does not hold.
+    `system` and `weighted` are needed only for your own graph or ensemble, and `classifier` only for an mlp or a
+    function. A result holds neither.
     """
     try:
         fields = result.to_json() if isinstance(result, Result) else json.loads(Path(result).read_bytes())
@@ -110,19 +121,37 @@ def replay(
         if fields["version"] != __version__:
             raise CritscaleError(f"This result comes from critscale {fields['version']}; install that to replay it.")
         recorded = from_identity(record["system"], record["identity"])
-        trained = record["classifier"] and Classifier.from_json(record["classifier"])
-        seed, sizes, kernel, device, model = (record[key] for key in ("seed", "sizes", "kernel", "device", "model"))
+        trained, kernel = journal.recorded_readout(record)
+        seed, sizes, device, model = (record[key] for key in ("seed", "sizes", "device", "model"))
     except (OSError, ValueError, KeyError, TypeError):
         raise CritscaleError(f"{result} is not a result of critscale tc; give its result.json.") from None
     system = as_magnet(recorded if system is None else system, model, weighted, sizes)
     if system.identity() != recorded.identity():
         raise CritscaleError(f"{system.name} is not the system of this result; give {recorded.name}.")
     scaling = system.scaling
+    readout = choose_readout(classifier or trained, kernel, scaling, system.model)
+    needs_one = record["kernel"] == FUNCTION or bool(trained and trained.fingerprint)
+    used = readout and readout.trained
+    if (needs_one and not classifier) or (used and used.thresholds) != (trained and trained.thresholds):
+        raise CritscaleError("This result was found with a classifier that it does not hold; give that very one.")
     with open_workers(workers, None, None) as pool:
-        runner = Runner(system, seed, open_device(device), pool)
-        readout, budget = choose_readout(trained, kernel, scaling), Budget(None, record["error"], monotonic())
+        runner = Runner(system, seed, open_device(device), pool, readers=readout.readers if readout else None)
+        budget = Budget(None, record["error"], monotonic())
         study = Study(runner, scaling, readout, sizes, budget, progress or (lambda share, state: None))
         return study.result(study.replay(record), record)
+
+
+def _readable_sizes(readers: Readers, system: Magnet, sizes: list[int] | None, device: str) -> list[int] | None:
+    if device != "cpu":
+        raise CritscaleError("A classifier that reads configurations runs on the CPU; use --device cpu.")
+    if sizes is None and (sizes := readers.sizes(system.dimension, system.sites)) is not None and len(sizes) < 2:
+        raise CritscaleError(
+            f"The classifier reads {readers.describe_sizes()}, which fits {len(sizes)} size(s) of {system.name}, and a "
+            "crossing needs two; train one for these sizes, or use a kind that sees only m."
+        )
+    for size in sizes or ():
+        readers.at(size, system.sites(size))
+    return sizes
 
 
 def _check_same_run(store: RunStore, header: dict[str, Any], seed: int | None) -> None:

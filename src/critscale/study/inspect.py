@@ -6,8 +6,9 @@ from typing import Any
 import numpy as np
 
 from critscale.data.averages import read_averages
+from critscale.data.density import as_densities
 from critscale.data.roles import Columns, role_of
-from critscale.data.series import Data, read_series
+from critscale.data.series import Data, Dataset, read_series
 from critscale.data.store import is_run
 from critscale.data.text_table import sniff
 from critscale.errors import CritscaleError
@@ -18,19 +19,23 @@ from critscale.systems.graph_files import is_graph_file, read_edges
 
 def inspect(
     data: Data, *, columns: Columns = None, dim: int | None = None, temperatures: str | Path | None = None,
-    weighted: bool = False,
+    model: str | None = None, weighted: bool = False,
 ) -> dict[str, Any]:  # fmt: skip
     """Describe samples as `analyze` reads them, a table as `collapse` does, or a graph as `find_tc` does."""
     if isinstance(data, str | Path) and is_run(Path(data)):
         from critscale.study.stored import status
 
         return {"kind": "run", **status(data)}
+    if tables := as_densities(data, dim):
+        sizes = [{"file": t.name, "size": t.size, "sites": t.sites, "levels": len(t.E)} for t in tables]
+        warnings = [warning for table in tables for warning in table.warnings]
+        return {"kind": "density of states", "dimension": tables[0].dimension, "sizes": sizes, "warnings": warnings}
     if isinstance(data, str | Path) and columns is None and dim is None and _is_graph(Path(data)):
         from critscale.systems.user_graphs import single_graph
 
         return {"kind": "graph", **single_graph(str(data), read_edges(Path(data)), weighted).summary()}
     try:
-        return _samples(data, columns, dim, temperatures)
+        return _samples(read_series(data, columns, dim, temperatures, model))
     except CritscaleError as as_samples:
         if dim is not None or temperatures is not None:
             raise
@@ -53,8 +58,7 @@ def _is_graph(path: Path) -> bool:
     return not {"L", "T"} <= set(map(role_of, header))
 
 
-def _samples(data: Data, columns: Columns, dim: int | None, temperatures: str | Path | None) -> dict[str, Any]:
-    dataset = read_series(data, columns, dim, temperatures)
+def _samples(dataset: Dataset) -> dict[str, Any]:
     screened = with_checked_energies(screen(dataset))
     sizes = []
     for size in dataset.sizes:
@@ -72,6 +76,7 @@ def _samples(data: Data, columns: Columns, dim: int | None, temperatures: str | 
     return {
         "kind": "samples",
         "dimension": dataset.dimension,
+        "model": dataset.model.name,
         "reweighted": screened.reweighted,
         "files": _readings(dataset.readings),
         "sizes": sizes,

@@ -2,9 +2,10 @@
 
 from typing import Any
 
+from critscale.classifiers.classifier import Classifier
 from critscale.data.store import RunFolder
 from critscale.data.task import Round, Task
-from critscale.study.readout import Readout, Window
+from critscale.study.readout import FUNCTION, Readout, Window
 
 
 def entry(planned: Round, window: Window, readout: Readout | None) -> dict[str, Any]:
@@ -14,6 +15,12 @@ def entry(planned: Round, window: Window, readout: Readout | None) -> dict[str, 
 def readout_fields(readout: Readout | None) -> dict[str, Any]:
     trained = readout.trained.to_json() if readout and readout.trained else None
     return {"classifier": trained, "kernel": readout.kernel if readout else "smooth"}
+
+
+def recorded_readout(fields: dict[str, Any]) -> tuple[Classifier | None, str | None]:
+    """The classifier, without any networks' weights, and the kernel. A user's function leaves neither."""
+    trained = fields["classifier"] and Classifier.from_json(fields["classifier"])
+    return trained, None if fields["kernel"] == FUNCTION else fields["kernel"]
 
 
 def stored_window(folder: RunFolder) -> Window | None:

@@ -1,11 +1,12 @@
 """What is measured on each sample, and the sums that are kept of it."""
 
+import math
 from dataclasses import dataclass
 
 import numpy as np
 
 from critscale.arrays import Floats
-from critscale.classifiers.one_parameter import output
+from critscale.classifiers.kinds import output
 from critscale.data.samples import Samples
 from critscale.data.task import Task
 from critscale.models.universality import Scaling
@@ -30,9 +31,11 @@ class WithOutput:
     threshold: float
     kernel: str
     sites: int
+    shape: tuple[float, ...] = ()
 
     def __call__(self, abs_m: Floats) -> Floats:
-        value, nudged = (output(abs_m, self.threshold * np.exp(x), self.kernel, self.sites) for x in (0, NUDGE))
+        thresholds = self.threshold, self.threshold * math.exp(NUDGE)
+        value, nudged = (output(abs_m, threshold, self.kernel, self.sites, self.shape) for threshold in thresholds)
         square = abs_m * abs_m
         return np.stack([abs_m, square, square * square, value, (nudged - value) / NUDGE], axis=-1)
 

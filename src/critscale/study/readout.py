@@ -1,6 +1,11 @@
-"""How a classifier is applied to a system: its exponent, with the threshold's amplitude set by that system."""
+"""How a classifier is applied to a system.
+
+One that sees only m brings its exponent and its shape, and the system sets the threshold's amplitude. One that reads
+configurations is used as it is, at the sizes that it fits.
+"""
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -8,17 +13,22 @@ from typing import Any, NamedTuple
 import numpy as np
 
 from critscale.arrays import Floats
-from critscale.classifiers.one_parameter import KERNELS, Classifier, load_classifier
+from critscale.classifiers.classifier import Classifier, load_classifier
+from critscale.classifiers.kinds import KERNELS, MLP, ONE_PARAMETER
+from critscale.classifiers.readers import Functions, Readers
 from critscale.errors import CritscaleError
-from critscale.models.universality import Scaling
+from critscale.models.model import Model
+from critscale.models.universality import MICROSCOPIC_SIDE, MICROSCOPIC_SITES, WINDOW_PRIOR, Scaling
 from critscale.names import unknown
+from critscale.scaling.curves import OUTPUT
 from critscale.stats.tally import Observables
 from critscale.study.observables import WithOutput, moments
 
 THRESHOLD_OVER_RMS = 1.05
 """Near where A = B, and where the crossing is least noisy. It does not move Tc."""
+FUNCTION = "function"
 
-ClassifierLike = Classifier | str | Path | None
+ClassifierLike = Classifier | str | Path | Functions | None
 
 
 class Window(NamedTuple):
@@ -31,27 +41,47 @@ class Window(NamedTuple):
 
 @dataclass(frozen=True)
 class Readout:
-    """A one-parameter classifier, with its exponents in the length of the system that it is applied to."""
+    """A classifier, with its exponents in the length of the system that it is applied to."""
 
     scaling: Scaling
+    model: Model
     kernel: str
-    exponent: float
+    """One of KERNELS for one parameter, and otherwise the kind."""
+    exponent: float | None
     exponent_error: float
     nu: float | None
     trained: Classifier | None = None
-    reader: None = None
+    readers: Readers | None = None
 
-    def doubts(self, lengths: Floats, means: Floats) -> Floats:
-        """An error of the exponent tilts the mean output against ln(length)."""
-        return self.exponent_error * means[:, -1] * np.log(lengths / lengths[-1])
+    @property
+    def kind(self) -> str:
+        return ONE_PARAMETER if self.kernel in KERNELS else self.kernel
 
-    def threshold(self, size: int, window: Window) -> float:
+    def threshold(self, size: int, window: Window) -> float | None:
+        if self.readers or self.exponent is None:
+            return None
         ratio = self.scaling.length(size) / self.scaling.length(window.size)
         return THRESHOLD_OVER_RMS * window.rms * ratio**-self.exponent
 
+    def doubts(self, lengths: Floats, means: Floats) -> Floats:
+        """What the training leaves open of each size's mean output.
+
+        An error of the exponent tilts it against ln(length). Networks instead differ from seed to seed, and each keeps
+        the bias of its training window.
+        """
+        if not self.readers:
+            return self.exponent_error * means[:, -1] * np.log(lengths / lengths[-1])
+        members = means[:, OUTPUT + 1 :]
+        relative = lengths / (MICROSCOPIC_SITES if self.scaling.in_sites else MICROSCOPIC_SIDE)
+        seeds = members.std(axis=1, ddof=1) if members.shape[1] > 1 else 0 * lengths
+        return np.column_stack([np.diag(seeds), WINDOW_PRIOR * relative ** (-1 / (self.nu or 1))])
+
     def describe(self) -> str:
         if self.trained:
-            return f"trained on {self.trained.training.source}"
+            model = self.trained.training.model
+            return f"trained on {self.trained.training.source}" + f" with {model}" * (model != "ising")
+        if self.readers:
+            return "the given function"
         assert self.scaling.universality
         return f"the scaling solution of the {self.scaling.universality.name} class"
 
@@ -60,27 +90,51 @@ class Readout:
         if self.trained is None or self.trained.training.source == "landau":
             return False
         training = self.trained.training
-        return training.identity == identity or math.isclose(training.tc, tc, rel_tol=2e-3)
+        same = training.identity == identity and self.trained.model == self.model
+        return same or math.isclose(training.tc, tc, rel_tol=2e-3)
 
 
-def choose_readout(classifier: ClassifierLike, kernel: str | None, scaling: Scaling) -> Readout | None:
+def loaded(classifier: ClassifierLike) -> Classifier | Functions | None:
+    classifier = load_classifier(classifier) if isinstance(classifier, str | Path) else classifier
+    if not (classifier is None or callable(classifier) or isinstance(classifier, Mapping)):
+        raise CritscaleError(
+            f"A {type(classifier).__name__} is not a classifier; give one from critscale.train, or a function."
+        )
+    return classifier
+
+
+def readers_of(classifier: Classifier | Functions | None) -> Readers | None:
+    """None for a classifier that sees only m."""
+    sees_only_m = classifier is None or (isinstance(classifier, Classifier) and classifier.kind != MLP)
+    return None if sees_only_m or classifier is None else Readers(classifier)
+
+
+def choose_readout(classifier: ClassifierLike, kernel: str | None, scaling: Scaling, model: Model) -> Readout | None:
     """The given classifier, else the scaling solution of the expected class, else none."""
-    kernel = kernel or KERNELS[0]
-    if kernel not in KERNELS:
-        raise unknown("kernel", kernel, KERNELS)
-    if classifier is None:
+    classifier = loaded(classifier)
+    trained, readers = classifier if isinstance(classifier, Classifier) else None, readers_of(classifier)
+    kind = trained.kind if trained else FUNCTION if readers else ONE_PARAMETER
+    if kind != ONE_PARAMETER and kernel not in (None, kind):
+        raise CritscaleError(f"A classifier of the kind {kind} has its own output; leave out the kernel.")
+    if kind == ONE_PARAMETER and kernel not in (None, *KERNELS):
+        raise unknown("kernel", str(kernel), KERNELS)
+    kernel = kernel or (KERNELS[0] if kind == ONE_PARAMETER else kind)
+    if readers:
+        readers.check_model(model)
+    if trained is None:
         known = scaling.universality
-        return Readout(scaling, kernel, known.beta_over_nu, 2 * known.slack[1], known.nu) if known else None
-    if isinstance(classifier, str | Path):
-        classifier = load_classifier(classifier)
-    if not isinstance(classifier, Classifier):
-        raise CritscaleError(f"A {type(classifier).__name__} is not a classifier; give one from critscale.train.")
-    theirs, ratio = classifier.scaling, 1.0
+        if readers or known is None:
+            return Readout(scaling, model, kernel, None, 0.0, None, None, readers) if readers else None
+        return Readout(scaling, model, kernel, known.beta_over_nu, 2 * known.slack[1], known.nu)
+    theirs, ratio = trained.scaling, 1.0
     if theirs.in_sites != scaling.in_sites:  # N = L^d converts between the two kinds of length
         ratio = float(scaling.dimension or 1) if theirs.in_sites else 1 / (theirs.dimension or 1)
-    exponent, nu = classifier.beta_over_nu, classifier.training.nu
-    return Readout(scaling, kernel, ratio * exponent.value, ratio * exponent.error, nu and nu / ratio, classifier)
+    exponent, nu = trained.beta_over_nu, trained.training.nu
+    value, error = (ratio * exponent.value, ratio * exponent.error) if exponent else (None, 0.0)
+    return Readout(scaling, model, kernel, value, error, nu and nu / ratio, trained, readers)
 
 
 def observables_for(readout: Readout | None, window: Window, size: int, sites: int) -> Observables:
-    return WithOutput(readout.threshold(size, window), readout.kernel, sites) if readout else moments
+    if readout is None or (threshold := readout.threshold(size, window)) is None:
+        return moments
+    return WithOutput(threshold, readout.kernel, sites, tuple(readout.trained.shape()) if readout.trained else ())

@@ -12,7 +12,7 @@ from critscale.scaling.classes import Candidate, candidates
 from critscale.scaling.coexistence import APPROACHES
 from critscale.scaling.crossing import Crossing
 from critscale.scaling.crossover import Crossover
-from critscale.stats.estimate import Estimate
+from critscale.stats.estimate import Estimate, plain
 from critscale.study.analysis import Analysis
 from critscale.study.readout import Window
 from critscale.study.tables import Table, figure_tables
@@ -92,7 +92,7 @@ class Result:
             "version": __version__,
             "run": self.run,
         }
-        return _plain(fields)
+        return plain(fields)
 
     def rows(self) -> list[tuple[str, Estimate, str]]:
         """The fitted numbers, each with its name and a remark."""
@@ -146,7 +146,7 @@ def result_of(
     classifier = None
     if readout and window and analysis.binder:
         classifier = {
-            "kind": "one-parameter",
+            "kind": readout.kind,
             "origin": readout.describe(),
             "kernel": readout.kernel,
             "eps_0": readout.threshold(1, window),
@@ -183,7 +183,11 @@ def _estimator(crossing: Crossing | None) -> Estimator | None:
 
 def _assumed(analysis: Analysis) -> dict[str, Any]:
     if analysis.decay:
-        return {"eta": bkt.ETA, "logarithm_power": bkt.LOG_POWER, "logarithm_constant": [bkt.CONSTANT, bkt.CONSTANT_PRIOR]}
+        return {
+            "eta": bkt.ETA,
+            "logarithm_power": bkt.LOG_POWER,
+            "logarithm_constant": [bkt.CONSTANT, bkt.CONSTANT_PRIOR],
+        }
     if analysis.binder is None:
         return {}
     assumed: dict[str, Any] = {
@@ -195,22 +199,10 @@ def _assumed(analysis: Analysis) -> dict[str, Any]:
     if analysis.latent_heat:
         assumed["latent_heat_exponents"] = sorted({power for powers in APPROACHES for power in powers})
     if readout := analysis.readout:
-        assumed["classifier_beta_over_nu"] = readout.exponent
+        if not readout.readers:
+            assumed["classifier_beta_over_nu"] = readout.exponent
         if readout.nu:
             assumed["classifier_nu"] = readout.nu
         if readout.trained:
             assumed["training_tc"] = readout.trained.training.tc
     return assumed
-
-
-def _plain(value: Any) -> Any:
-    match value:
-        case Estimate():
-            return value.to_json()
-        case Estimator() | Crossover() | Candidate():
-            return _plain(vars(value))
-        case dict():
-            return {key: _plain(entry) for key, entry in value.items()}
-        case list():
-            return [_plain(entry) for entry in value]
-    return value

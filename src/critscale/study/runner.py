@@ -3,9 +3,10 @@
 import math
 from collections.abc import Callable, Collection
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from time import monotonic
 
+from critscale.classifiers.readers import Readers
 from critscale.data.samples import Samples
 from critscale.data.store import RunStore
 from critscale.data.task import Round, Task
@@ -21,6 +22,8 @@ from critscale.version import __version__
 
 COMMIT_SECONDS = 2.0
 COMMIT_BYTES = 64e6
+READING = 8e-9
+"""Counted work for each number that a classifier of whole configurations reads."""
 
 
 @dataclass
@@ -33,6 +36,7 @@ class Runner:
     workers: Workers
     store: RunStore | None = None
     last_commit: float = field(default_factory=monotonic)
+    readers: Readers | None = None
     rate: float | None = None
     """Counted work done per second of wall time, in the last round that ran any."""
     _costs: dict[tuple[int, bool], Cost] = field(default_factory=dict)
@@ -41,7 +45,9 @@ class Runner:
 
     def cost(self, size: int, pilot: bool = False) -> Cost:
         if (size, pilot) not in self._costs:
-            self._costs[size, pilot] = self._device(pilot).cost(self.system, size)
+            cost = self._device(pilot).cost(self.system, size)
+            inputs = self.system.sites(size) * self.system.model.components if self.readers and not pilot else 0
+            self._costs[size, pilot] = replace(cost, measurement=cost.measurement + READING * inputs)
         return self._costs[size, pilot]
 
     def usable(self, size: int) -> bool:
@@ -83,8 +89,9 @@ class Runner:
         in_flight = self.workers.count * (1 if self.workers.stop else 2) + 1
         try:
             for number, task in enumerate(tasks):
-                if self.store and task in self.store.places and number not in skip:
-                    finished[number] = settled_tally(self.store.load(task), observables(task.size), task, self.system.scaling)
+                readers = None if task.is_pilot else self.readers
+                if number not in skip and (stored := self._stored(task, readers)):
+                    finished[number] = settled_tally(stored, observables(task.size), task, self.system.scaling)
                 elif number in skip or monotonic() + self._duration(task) > deadline:
                     finished[number] = None
                     skipped.append(number)
@@ -96,8 +103,10 @@ class Runner:
                         task,
                         observables(task.size),
                         bool(self.store),
+                        self.workers.stop,
+                        readers.at(task.size, self.system.sites(task.size)) if readers else None,
                     )
-                    running[self.workers.executor.submit(perform, __version__, *arguments, self.workers.stop)] = number
+                    running[self.workers.executor.submit(perform, __version__, *arguments)] = number
                     work += self.work(task)
                 collect(leave=in_flight - 1)
             collect(leave=0)
@@ -110,8 +119,16 @@ class Runner:
     def commit(self) -> None:
         if self.store and self._uncommitted:
             now = monotonic()
-            self.store.add_samples(self._uncommitted, now - self.last_commit, self.device.name)
+            fingerprint = self.readers.fingerprint if self.readers else None
+            self.store.add_samples(self._uncommitted, now - self.last_commit, self.device.name, fingerprint)
             self._uncommitted, self.last_commit = [], now
+
+    def _stored(self, task: Task, readers: Readers | None) -> Samples | None:
+        """Samples without this classifier's outputs are of no use, and the task will make the same ones again."""
+        if not self.store or (readers and not readers.fingerprint):
+            return None
+        usable = self.store.holds(task, readers.fingerprint if readers else None)
+        return self.store.load(task, with_outputs=bool(readers)) if usable else None
 
     def _device(self, pilot: bool) -> Device:
         """The search runs a few short chains at a time, which would leave a GPU idle."""

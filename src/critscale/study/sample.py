@@ -10,18 +10,16 @@ import numpy as np
 import psutil
 
 from critscale.arrays import Array, Floats
+from critscale.data.roles import OUR_MARK
 from critscale.errors import CritscaleError
 from critscale.files import claim_file, write_whole
-from critscale.sampling.device import device_for
-from critscale.sampling.streams import chain_generator
+from critscale.sampling.device import device_for, measure_spins
 from critscale.stats.autocorrelation import BURN_IN_TIMES, slowest_time
 from critscale.study import settings
 from critscale.systems.catalogue import SystemLike, as_magnet
-from critscale.systems.magnet import staggered
 from critscale.version import __version__
 
 FIRST_BURN_IN = 64
-MARK = "critscale_version"
 
 
 @dataclass(frozen=True)
@@ -60,7 +58,7 @@ class Series:
         claim_series_file(Path(path))
         size = {"N": self.size} if self.dimension is None else {"L": self.size, "dimension": self.dimension}
         spins = {} if self.spins is None else {"spins": self.spins}
-        about = {"system": self.system, "model": self.model, "seed": self.seed, "tau": self.tau, MARK: __version__}
+        about = {"system": self.system, "model": self.model, "seed": self.seed, "tau": self.tau, OUR_MARK: __version__}
         image = io.BytesIO()
         np.savez(image, **{"m": self.m, "e": self.e, "T": self.temperature, **size, **spins, **about})  # type: ignore[arg-type]
         write_whole(Path(path), image.getbuffer())
@@ -74,7 +72,7 @@ def _is_series_file(path: Path) -> bool:
     if not zipfile.is_zipfile(path):
         return False
     with zipfile.ZipFile(path) as archive:
-        return f"{MARK}.npy" in archive.namelist()
+        return f"{OUR_MARK}.npy" in archive.namelist()
 
 
 def sample(
@@ -103,9 +101,7 @@ def sample(
     temperature = settings.positive(temperature, "The temperature", "2.27")
     samples = settings.whole(samples, "The number of samples", 1, 10**12)
     chains, seed = settings.whole(chains, "The number of chains", 1, 10**7), settings.seed_or_fresh(seed)
-    size = chosen.only_size if size is None else size
-    if size is None:
-        raise CritscaleError(f"{chosen.name} needs a size; give one such as --size 32.")
+    size = settings.size_of(chosen, size)
     chosen.check(size, chains if chosen.random else 1)
     if spins and chains > 1:
         raise CritscaleError("Spins are kept for a single chain only; ask for one chain, or leave out the spins.")
@@ -121,12 +117,10 @@ def sample(
         if burn_in >= 1.5 * BURN_IN_TIMES * tau:
             break
         step = burn_in
-    m, e, configurations = running.measure(samples, spins)
+    m, e, configurations = measure_spins(running, chosen, size, seed, 0, samples) if spins else running.measure(samples)
     tau = slowest_time(m, e)
     if chains == 1:
         m, e = m[0], e[0]
-    if configurations is not None:
-        configurations = staggered(configurations, chosen.signs(size, chain_generator(seed, size, 0)))
     return Series(
         chosen.name, chosen.dimension, size, temperature, seed, m, e, configurations, tau, burn_in, chosen.model.name
     )

@@ -60,7 +60,7 @@ def screen(dataset: Dataset) -> Screened:
         if quenched and kept:
             screened.points.append([replace(chain, quenched=True, controls=np.empty((1, 0))) for chain in kept])
         elif kept:
-            joined = _joined(kept)
+            joined = joined_chains(kept)
             tau = slowest_time(joined.m, joined.e)
             if joined.m.size < FEWEST_SAMPLES or (tau > 1.5 and joined.m.size < FEWEST_TIMES * tau):
                 short.append(place)
@@ -105,11 +105,11 @@ def _pooled(dataset: Dataset, notes: list[str]) -> dict[tuple[int, float], list[
         for members in np.array_split(np.arange(len(every)), len(every) // together):
             chains = [chain for member in members for chain in every[member]]
             mean = float(np.average([c.temperature for c in chains], weights=[c.m.size for c in chains]))
-            points[size, mean] = [replace(_joined(chains), temperature=mean, e=None)]
+            points[size, mean] = [replace(joined_chains(chains), temperature=mean, e=None)]
     return points
 
 
-def _joined(chains: list[Samples]) -> Samples:
+def joined_chains(chains: list[Samples]) -> Samples:
     def whole(name: str, axis: int) -> Array | None:
         parts = [getattr(chain, name) for chain in chains]
         return None if any(part is None for part in parts) else np.concatenate(parts, axis)

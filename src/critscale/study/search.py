@@ -67,9 +67,9 @@ class Search:
             del self.ledger.unmixed[size]
         return next(t for t in reversed(self.ledger.tallies(size)) if t.temperature == temperature)
 
-    def critical_window(self, largest: int | None) -> Window | None:
+    def critical_window(self, largest: int | None, start: float | None = None) -> Window | None:
         """Climb through the sizes until two of them cross, and on to within reach of the size `largest`."""
-        rungs, temperature, window = self._rungs(), 0.7 * self.system.energy_scale(), None
+        rungs, temperature, window = self.rungs(), start or 0.7 * self.system.energy_scale(), None
         if len(rungs) < 2:
             raise CritscaleError(f"Fewer than two sizes of {self.system.name} fit in memory; choose a sparser system.")
         with suppress(OutOfProbes):
@@ -124,7 +124,7 @@ class Search:
     def susceptibility_peak(self, size: int) -> list[float]:
         """Temperatures that cover the peak of one size's susceptibility, down to half its height."""
         temperature = 0.7 * self.system.energy_scale()
-        for rung in [*(rung for rung in self._rungs() if 2 * rung <= size), size]:
+        for rung in [*(rung for rung in self.rungs() if 2 * rung <= size), size]:
             temperature = self.locate(rung, temperature) or temperature
         heights = {temperature: _fluctuation(self.probe(size, temperature))}
         for direction in (1, -1, 1):
@@ -153,7 +153,7 @@ class Search:
             beta = 1 / temperatures[-1] - 0.6 * reach
             temperatures.append(1 / beta if beta > 1 / high else high)
 
-    def _rungs(self) -> list[int]:
+    def rungs(self) -> list[int]:
         ladder = [size for size in self.system.ladder() if self.runner.usable(size)]
         step = SIZE_STEP if not self.scaling.may_jump else SIZE_STEP**0.5
         rungs = ladder[:1]

@@ -8,6 +8,7 @@ from collections.abc import Iterable
 from numbers import Integral, Real
 
 from critscale.errors import CritscaleError
+from critscale.systems.system import System
 
 UNITS = {"s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 MOST_WORKERS = 4096
@@ -51,3 +52,9 @@ def size_list(sizes: Iterable[int] | None) -> list[int] | None:
     if not isinstance(sizes, Iterable) or isinstance(sizes, str) or not (sizes := list(sizes)):
         raise CritscaleError(f"The sizes cannot be {sizes!r}; give a list such as 16,32,64.")
     return sorted({whole(size, "A size", 1, 2**32) for size in sizes})
+
+
+def size_of(system: System, size: int | None) -> int:
+    if (size := system.only_size if size is None else size) is None:
+        raise CritscaleError(f"{system.name} needs a size; give one such as --size 16.")
+    return size

@@ -1,8 +1,8 @@
 """One search for Tc: find the window, then sample in rounds, each planned on all the earlier ones."""
 
 import math
-from contextlib import suppress
 from collections.abc import Callable, Collection
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -39,6 +39,8 @@ class Study:
     progress: Progress
     window: Window | None = None
     most_probes: int | None = None
+    start: float | None = None
+    """A rough Tc that these samples have suggested, from which to search."""
     rounds: list[dict[str, Any]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -60,7 +62,7 @@ class Study:
                 if peak := self.search.susceptibility_peak(self.sizes[0]):
                     self.window = self.search.window(self.sizes[0], peak[len(peak) // 2])
         else:
-            self.window = self.search.critical_window(max(self.sizes) if self.sizes else None)
+            self.window = self.search.critical_window(max(self.sizes) if self.sizes else None, self.start)
         if self.window is None:
             return inconclusive(self.search.ledger, self.scaling, one_size)
         self.planner.temperature = temperature = self.window.temperature

@@ -9,6 +9,7 @@ from time import monotonic
 
 from threadpoolctl import threadpool_limits
 
+from critscale.classifiers.readers import Reader
 from critscale.data.samples import Samples
 from critscale.data.task import Task
 from critscale.errors import CritscaleError
@@ -45,13 +46,13 @@ class Outcome:
 
 def perform(
     version: str, device: str, system: Magnet, seed: int, task: Task, observables: Observables, keep: bool,
-    stop: Event | None,
+    stop: Event | None, reader: Reader | None = None,
 ) -> Outcome:  # fmt: skip
     """Run one task and sum it. `keep` sends the samples back as well."""
     if version != __version__:
         raise CritscaleError(_other_version(__version__, version))
     started = monotonic()
-    samples = run_task(open_device(device), system, seed, task, stop)
+    samples = run_task(open_device(device), system, seed, task, stop, reader)
     tally = settled_tally(samples, observables, task, system.scaling)
     return Outcome(tally, samples if keep else None, monotonic() - started)
 

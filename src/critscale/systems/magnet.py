@@ -153,8 +153,3 @@ def ground_state(graph: Graph, factor: float) -> Array | None:
     pieces = csgraph.connected_components(coo_array((np.ones(len(ends[0])), ends), (2 * sites,) * 2), False)[1]
     up, down = pieces.reshape(2, sites)
     return None if np.any(up == down) else np.where(up < down, 1, -1).astype(np.int8)
-
-
-def staggered(spins: Array, signs: Array | None) -> Array:
-    """From the ferromagnet's configurations to the true ones, or back."""
-    return spins if signs is None else spins * signs.reshape(-1, *(1,) * (spins.ndim - 2))

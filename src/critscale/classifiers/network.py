@@ -1,0 +1,92 @@
+"""The large classifier of Carrasquilla and Melko: 100 sigmoid units on the raw spins."""
+
+import base64
+from collections.abc import Iterable, Sequence
+from dataclasses import dataclass
+from typing import Any
+
+import numpy as np
+from scipy.special import expit
+
+from critscale.arrays import Array, Floats
+from critscale.models.model import Model
+
+UNITS = 100
+MEMBERS = 3
+"""Networks for each size, from different seeds. The output is their mean, and their spread is part of its error."""
+MOST_INPUTS = 20_000
+BATCH = 256
+FIRST_RATE, LAST_RATE = 0.15, 0.002
+PENALTY = 1e-7
+"""On the squares of the weights, for each example and per input."""
+INPUT_GAIN = 7.0
+"""Inputs are scaled so that their sum has this typical size at Tc. One learning rate then suits weights and biases."""
+
+
+@dataclass(frozen=True, eq=False)
+class Networks:
+    """One size's networks, side by side."""
+
+    first_layer: Floats
+    """(inputs, members, units)"""
+    biases: Floats
+    read_out: Floats
+    """These two are (members, units)."""
+    offsets: Floats
+
+    def __call__(self, spins: Array, model: Model) -> Floats:
+        """Each member's probability of order, (samples, members)."""
+        step = max(1, (1 << 21) // len(self.first_layer))
+        weights, odds = self.first_layer.reshape(len(self.first_layer), -1), []
+        for start in range(0, len(spins), step):
+            sums = inputs(spins[start : start + step], model) @ weights + self.biases.ravel()
+            hidden = (0.5 + 0.5 * np.tanh(0.5 * sums)).reshape(len(sums), *self.biases.shape)
+            odds.append(np.einsum("smu,mu->sm", hidden, self.read_out) + self.offsets)
+        return expit(np.concatenate(odds))
+
+    @classmethod
+    def joined(cls, members: Sequence["Networks"]) -> "Networks":
+        layers = zip(*(vars(member).values() for member in members), strict=True)
+        return cls(*(np.concatenate(parts, axis) for parts, axis in zip(layers, (1, 0, 0, 0), strict=True)))
+
+    def to_json(self) -> dict[str, Any]:
+        return {
+            name: {"shape": array.shape, "float32": base64.b64encode(array.astype("<f4").tobytes()).decode()}
+            for name, array in vars(self).items()
+        }
+
+    @classmethod
+    def from_json(cls, fields: dict[str, Any]) -> "Networks":
+        return cls(**{
+            name: np.frombuffer(base64.b64decode(entry["float32"]), "<f4").reshape(entry["shape"])
+            for name, entry in fields.items()
+        })  # fmt: skip
+
+
+def inputs(spins: Array, model: Model) -> Floats:
+    return model.vectors(spins).reshape(len(spins), -1)
+
+
+def train_network(
+    lessons: Iterable[tuple[float, Array, Array]], model: Model, typical_sum: float, seed: int
+) -> Networks:
+    """Adam, with a falling rate. A lesson has the share of the training that is done, shuffled spins and their labels.
+
+    Call this from a worker thread: in the main one, scikit-learn would swallow Ctrl-C and return half a training.
+    """
+    from sklearn.neural_network import MLPClassifier
+
+    scale = np.float32(INPUT_GAIN / typical_sum)
+    network = MLPClassifier(
+        (UNITS,), activation="logistic", max_iter=1, warm_start=True, shuffle=False, random_state=seed
+    )
+    for done, spins, labels in lessons:
+        batch, scaled = min(BATCH, len(labels)), inputs(spins, model) * scale
+        network.set_params(
+            learning_rate_init=FIRST_RATE * (LAST_RATE / FIRST_RATE) ** done,
+            batch_size=batch,
+            alpha=PENALTY * batch * spins.shape[1] * float(scale) ** 2,
+        )
+        network.fit(scaled, labels)
+    (first, second), (biases, offsets) = network.coefs_, network.intercepts_
+    return Networks(scale * first[:, None], biases[None], second.T, offsets)

@@ -1,0 +1,99 @@
+"""Classifiers that read whole configurations: trained networks, and users' own functions."""
+
+from collections.abc import Callable, Mapping
+from dataclasses import dataclass
+from threading import Lock
+from typing import Any
+
+import numpy as np
+
+from critscale.arrays import Array, Floats
+from critscale.classifiers.classifier import Classifier
+from critscale.classifiers.network import Networks
+from critscale.errors import CritscaleError
+from critscale.models.model import Model
+
+Function = Callable[[Array], Any]
+Functions = Function | Mapping[int, Function]
+Reader = Callable[[Array], Floats]
+"""From configurations to probabilities of order, (samples, members)."""
+
+_CALLING = Lock()
+
+
+@dataclass(frozen=True)
+class NetworkReader:
+    networks: Networks
+    model: Model
+
+    def __call__(self, spins: Array) -> Floats:
+        return self.networks(spins, self.model)
+
+
+@dataclass(frozen=True)
+class FunctionReader:
+    function: Function
+
+    def __call__(self, spins: Array) -> Floats:
+        with _CALLING:  # not every framework's models can be called from two threads
+            answer = self.function(spins.astype(np.float32))
+        try:
+            values = np.asarray(answer.tolist() if hasattr(answer, "tolist") else answer, float).reshape(len(spins), -1)
+        except (TypeError, ValueError):
+            values = np.empty((0, 0))
+        if values.shape[1] not in (1, 2) or not np.all((values > -1e-6) & (values < 1 + 1e-6)):
+            raise CritscaleError(
+                f"The classifier function did not return a probability for each of {len(spins)} configurations; "
+                "return one number from 0 to 1 for each, or two of which the second stands for order."
+            )
+        return values[:, -1:]
+
+
+@dataclass(frozen=True)
+class Readers:
+    """A reader for each size that there is one for."""
+
+    source: Classifier | Functions
+
+    def __post_init__(self) -> None:
+        if isinstance(self.source, Mapping) and not (self.source and all(map(callable, self.source.values()))):
+            raise CritscaleError("A mapping of classifiers must give a function for each size, like {16: f, 32: g}.")
+
+    @property
+    def fingerprint(self) -> str | None:
+        """None for functions, which cannot be recognised again."""
+        return self.source.fingerprint if isinstance(self.source, Classifier) else None
+
+    def sizes(self, dimension: int | None, sites: Callable[[int], int]) -> list[int] | None:
+        """The sizes of a system that can be read, or None if any can."""
+        if not isinstance(self.source, Classifier):
+            return sorted(self.source) if isinstance(self.source, Mapping) else None
+        guesses = {round((count / sites(1)) ** (1 / (dimension or 1))) for count in self.source.sites}
+        return sorted(size for size in guesses if sites(size) in self.source.sites)
+
+    def fits(self, size: int, sites: int) -> bool:
+        if isinstance(self.source, Classifier):
+            return sites in self.source.sites
+        return not isinstance(self.source, Mapping) or size in self.source
+
+    def describe_sizes(self) -> str:
+        if isinstance(self.source, Classifier):
+            return f"configurations of {', '.join(map(str, self.source.sites))} spins"
+        return f"the sizes {', '.join(map(str, self.source))}" if isinstance(self.source, Mapping) else "any size"
+
+    def check_model(self, model: Model) -> None:
+        if isinstance(self.source, Classifier) and not model.has_spins_of(self.source.model):
+            raise CritscaleError(
+                f"This mlp reads the spins of {self.source.model.name}, not {model.name}; train one on that model, "
+                "or use a kind that sees only m."
+            )
+
+    def at(self, size: int, sites: int) -> Reader:
+        if not self.fits(size, sites):
+            raise CritscaleError(
+                f"The classifier reads {self.describe_sizes()}, and size {size} has {sites} spins; "
+                "use the sizes that it reads."
+            )
+        if isinstance(self.source, Classifier):
+            return NetworkReader(self.source.networks_for(sites), self.source.model)
+        return FunctionReader(self.source[size] if isinstance(self.source, Mapping) else self.source)

@@ -1,0 +1,173 @@
+"""Tables of the density of states g(E, M), and their files."""
+
+import io
+import zipfile
+from dataclasses import dataclass, field
+from functools import cached_property
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+from scipy.special import logsumexp, softmax
+
+from critscale.arrays import Array, Floats
+from critscale.data.arrays_on_disk import SUFFIXES
+from critscale.data.paths import find_files
+from critscale.data.roles import simplified
+from critscale.data.text_table import sniff
+from critscale.errors import CritscaleError
+from critscale.files import claim_file, write_whole
+from critscale.stats.estimate import Estimate
+
+HEADER = "E,M,ln_g,error"
+COMPANION = ".runs"
+"""Added to a table's name, for the file that holds how its errors are correlated."""
+LOGARITHMS, COUNTS = ("lng", "logg"), ("count", "g")
+WAVES = 4
+LEAST_ERROR = 1e-7
+
+
+@dataclass(frozen=True, eq=False)
+class DensityOfStates:
+    """Totals E and M, with both signs of M. g adds up to 2^N."""
+
+    name: str
+    dimension: int | None
+    size: int
+    E: Floats
+    M: Array
+    ln_g: Floats
+    error: Floats
+    deviations: Floats
+    """(sources, levels): independent shifts of ln g, whose squares add up to its variance."""
+    about: dict[str, Any] = field(default_factory=dict)
+    warnings: list[str] = field(default_factory=list)
+
+    @cached_property
+    def sites(self) -> int:
+        return int(np.abs(self.M).max())
+
+    def probabilities(self, temperature: float) -> Floats:
+        """(1 + sources, levels): of the table itself, and of each shifted one."""
+        return softmax(self.ln_g - self.E / temperature + np.vstack([0 * self.ln_g, self.deviations]), axis=1)
+
+    def at(self, temperature: float) -> dict[str, Estimate]:
+        """Thermal means per spin."""
+        if not 0 < temperature < np.inf:
+            raise CritscaleError(
+                f"The temperature must be positive and finite, not {temperature!r}; give one such as 2.27."
+            )
+        e, m = self.E / self.sites, np.abs(self.M) / self.sites
+        mean_e, square_e, abs_m, m2, m4 = (self.probabilities(temperature) @ np.array([e, e * e, m, m**2, m**4]).T).T
+        means = {
+            "e": mean_e,
+            "specific_heat": self.sites * (square_e - mean_e**2) / temperature**2,
+            "abs_m": abs_m,
+            "susceptibility": self.sites * (m2 - abs_m**2) / temperature,
+            "binder": 1 - m4 / (3 * m2**2),
+        }
+        return {name: Estimate(float(x[0]), float(np.linalg.norm(x[1:] - x[0]))) for name, x in means.items()}
+
+    def summary(self) -> dict[str, Any]:
+        errors = {"mean_error": float(f"{self.error.mean():.2g}"), "largest_error": float(f"{self.error.max():.2g}")}
+        return {"system": self.name, "size": self.size, "levels": len(self.E), **errors, **self.about}
+
+    def save(self, path: str | Path) -> None:
+        """Write the CSV, and beside it the companion that `analyze` and `train` take the errors from."""
+        path, companion = Path(path), io.BytesIO()
+        claim_density_file(path)
+        frame = pd.DataFrame({"E": self.E, "M": self.M, "ln_g": self.ln_g, "error": self.error})
+        np.savez(
+            companion, E=self.E, M=self.M, ln_g=self.ln_g, deviations=self.deviations.astype(np.float32),
+            size=self.size, dimension=self.dimension or 0, critscale_density_format=1,
+        )  # fmt: skip
+        write_whole(_companion(path), companion.getbuffer())
+        write_whole(path, frame.to_csv(index=False, float_format="%.12g", lineterminator="\n").encode())
+
+
+def claim_density_file(path: Path) -> None:
+    claim_file(_companion(path), zipfile.is_zipfile)
+    claim_file(path, lambda existing: _companion(existing).is_file() and _starts_like_ours(existing))
+
+
+def _starts_like_ours(path: Path) -> bool:
+    with path.open("rb") as stream:
+        return stream.read(len(HEADER)) == HEADER.encode()
+
+
+def _companion(path: Path) -> Path:
+    return path.with_name(path.name + COMPANION)
+
+
+def as_densities(data: Any, dim: int | None) -> list[DensityOfStates] | None:
+    """From small to large, or None if these data are something else."""
+    entries = list(data) if isinstance(data, list | tuple) else [data]
+    if entries and all(isinstance(entry, DensityOfStates) for entry in entries):
+        tables = entries
+    elif entries and all(isinstance(entry, str | Path) for entry in entries):
+        paths = [file.path for file in find_files(entries)[0] if file.path.suffix != COMPANION]
+        if not paths or not _is_density_file(paths[0]):
+            return None
+        tables = [_read(path, dim) for path in paths]
+    else:
+        return None
+    if len({table.dimension for table in tables}) > 1 or len({table.size for table in tables}) < len(tables):
+        raise CritscaleError("These densities of states mix dimensions or repeat a size; give one for each size.")
+    return sorted(tables, key=lambda table: table.size)
+
+
+def _is_density_file(path: Path) -> bool:
+    try:
+        names = set() if path.suffix.lower() in SUFFIXES else set(map(simplified, sniff(path).header or ()))
+    except (CritscaleError, OSError, EOFError):
+        return False
+    return bool(names & {*LOGARITHMS}) or (bool(names & {*COUNTS}) and not names - {"e", "m", "error", *COUNTS})
+
+
+def _read(path: Path, dim: int | None) -> DensityOfStates:
+    table = sniff(path)
+    names = [simplified(name) for name in table.header or ()][: table.width]
+    columns = dict(zip(names, np.concatenate(list(table.chunks(range(len(names))))).T, strict=False))
+    weight = next((name for name in (*LOGARITHMS, *COUNTS) if name in columns), None)
+    if weight is None or not {"e", "m"} <= set(columns) or len(set(names)) < len(names):
+        raise CritscaleError(f"{path} is no density of states; it needs each of the columns {HEADER} once.")
+    rows = np.lexsort((columns["m"], columns["e"]))
+    rows = rows if weight in LOGARITHMS else rows[columns[weight][rows] > 0]
+    energy, total = columns["e"][rows], columns["m"][rows]
+    ln_g = columns[weight][rows] if weight in LOGARITHMS else np.log(columns[weight][rows])
+    error = np.abs(columns.get("error", 0 * columns["e"])[rows]) / (1 if weight in LOGARITHMS else np.exp(ln_g))
+    levels = set(zip(energy.tolist(), total.tolist(), strict=True))
+    if len(rows) < 4 or len(levels) < len(rows) or np.any(total % 1) or levels != {(e, -m) for e, m in levels}:
+        raise CritscaleError(f"{path} must list each level (E, M) once, as totals, with both signs of M; it does not.")
+    sites = int(total.max())
+    if abs(logsumexp(ln_g) - sites * np.log(2)) > 0.01 + error.max():
+        raise CritscaleError(f"In {path}, g does not add up to 2^{sites}; check that it is whole, and holds ln g.")
+    if known := _read_companion(_companion(path), energy, total, ln_g):
+        dimension, size, deviations = known
+        if dim not in (None, dimension):
+            raise CritscaleError(f"{path} comes from a system whose dimension is {dimension}; leave out --dim.")
+        return DensityOfStates(str(path), dimension, size, energy, total, ln_g, error, deviations)
+    # Without the runs, the errors may be correlated in any way, so each of several slow waves gets their full size.
+    places = (energy - energy.min()) / max(np.ptp(energy), 1e-300), np.abs(total) / sites
+    waves = [np.cos(np.pi * number * place) for place in places for number in range(1, WAVES + 1)]
+    warnings = [f"{path} has no {COMPANION} file beside it, so its errors count as fully correlated."] * bool(
+        error.any()
+    )
+    size = round(sites ** (1 / (dim or 1)))
+    if size ** (dim or 1) != sites:
+        raise CritscaleError(f"{path} has {sites} spins, which fill no cube of dimension {dim}; leave out --dim.")
+    deviations = np.maximum(error, LEAST_ERROR) * waves
+    return DensityOfStates(str(path), dim, size, energy, total, ln_g, error, deviations, warnings=warnings)
+
+
+def _read_companion(path: Path, energy: Floats, total: Array, ln_g: Floats) -> tuple[int | None, int, Floats] | None:
+    """None unless it is whole, and belongs to this very table."""
+    try:
+        with np.load(path) as arrays:
+            stored = np.array([arrays["E"], arrays["M"], arrays["ln_g"]])
+            if np.allclose(stored, [energy, total, ln_g], rtol=1e-7, atol=1e-6):
+                return int(arrays["dimension"]) or None, int(arrays["size"]), arrays["deviations"]
+    except (OSError, ValueError, KeyError, EOFError, zipfile.BadZipFile):
+        pass
+    return None

@@ -1,0 +1,1 @@
+"""Training classifiers, explaining them, and finding labels for them."""

@@ -1,0 +1,47 @@
+"""From what a user gives `train`, `explain` or `confusion` to a source."""
+
+from pathlib import Path
+from typing import Any
+
+from critscale.data.density import as_densities
+from critscale.data.series import name_of, read_series
+from critscale.data.store import is_run
+from critscale.errors import CritscaleError
+from critscale.models.catalogue import ISING, as_model
+from critscale.study.budget import Budget
+from critscale.study.study import Progress
+from critscale.study.training.from_run import FromRun
+from critscale.study.training.simulated import Simulated
+from critscale.study.training.source import Source
+from critscale.study.training.supplied import Supplied
+from critscale.study.training.tabulated import Densities, Landau
+from critscale.study.workers import Workers
+from critscale.systems.catalogue import as_magnet, names_a_system
+
+
+def open_source(
+    given: Any, model: str | None, reading: dict[str, Any], sizes: list[int] | None, spins: bool,
+    seed: int, pool: Workers, budget: Budget, progress: Progress | None,
+) -> Source:  # fmt: skip
+    """`reading` has the `columns`, `dim` and `temperatures` of data. `spins` asks for whole configurations."""
+    source: Source
+    progress = progress or (lambda share, state: None)
+    if isinstance(given, str) and given.strip().lower() == "landau":
+        source = Landau()
+    elif names_a_system(given):
+        system = as_magnet(given, model or ISING.name, sizes=sizes)
+        source = Simulated(system, seed, pool, budget, progress)
+    elif isinstance(given, str | Path) and is_run(Path(given)):
+        source = FromRun(Path(given), seed, pool, budget, progress)
+    elif tables := as_densities(given, reading["dim"]):
+        source = Densities(tables, name_of(given))
+    else:
+        source = Supplied(read_series(given, **reading, model=model, keep_spins=spins))
+    if model and as_model(model) != source.model:
+        raise CritscaleError(f"{source.name} belongs to the model {source.model.name}; leave out --model.")
+    if spins and not source.has_spins:
+        raise CritscaleError(
+            f"This classifier reads whole configurations, and {source.name} has none; "
+            "give a system or data with spins, or use a kind that sees only m."
+        )
+    return source
