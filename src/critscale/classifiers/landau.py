@@ -30,4 +30,4 @@ def landau_phases(sites: int, window: Interval) -> Phases:
         (abs(edge - 1) * weights @ distributions(sites, 1 + (edge - 1) * (nodes + 1) / 2))[None]
         for edge in near_part(sites, window)
     )
-    return Phases(sites, sites, window, SCALED_M / sites**0.25, ordered, disordered, near=2)
+    return Phases(sites, sites, window, SCALED_M / sites**0.25, ordered, disordered)

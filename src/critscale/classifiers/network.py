@@ -16,7 +16,9 @@ MEMBERS = 3
 """Networks for each size, from different seeds. The output is their mean, and their spread is part of its error."""
 MOST_INPUTS = 20_000
 BATCH = 256
-FIRST_RATE, LAST_RATE = 0.15, 0.002
+FIRST_RATE, LAST_RATE = 0.15, 0.004
+AVERAGED_FROM = 0.6
+"""The weights are averaged over the rest of the training, which removes the noise of single lessons."""
 PENALTY = 1e-7
 """On the squares of the weights, for each example and per input."""
 INPUT_GAIN = 7.0
@@ -80,6 +82,8 @@ def train_network(
     network = MLPClassifier(
         (UNITS,), activation="logistic", max_iter=1, warm_start=True, shuffle=False, random_state=seed
     )
+    means: list[Floats] = []
+    late = 0
     for done, spins, labels in lessons:
         batch, scaled = min(BATCH, len(labels)), inputs(spins, model) * scale
         network.set_params(
@@ -88,5 +92,12 @@ def train_network(
             alpha=PENALTY * batch * spins.shape[1] * float(scale) ** 2,
         )
         network.fit(scaled, labels)
-    (first, second), (biases, offsets) = network.coefs_, network.intercepts_
+        layers = [*network.coefs_, *network.intercepts_]
+        late = late + 1 if done > AVERAGED_FROM else 0
+        means = (
+            [mean + (layer - mean) / late for mean, layer in zip(means, layers, strict=True)]
+            if late > 1
+            else [layer.copy() for layer in layers]
+        )
+    first, second, biases, offsets = means
     return Networks(scale * first[:, None], biases[None], second.T, offsets)

@@ -7,10 +7,13 @@ entropy of an output F is minus the integral of A ln F + B ln(1 - F).
 from dataclasses import dataclass, field
 
 import numpy as np
+from numpy.polynomial import polynomial
 
 from critscale.arrays import Floats
 
 Interval = tuple[float, float]
+NEAR = 0.85
+"""The standard deviations of abs(m), on each side, over which a cubic through A - B places its root."""
 
 
 @dataclass(frozen=True)
@@ -68,6 +71,9 @@ class Density:
     def centres(self) -> Floats:
         return np.linspace(self.lowest, self.highest, self.bins)
 
+    def near(self, deviation: float) -> int:
+        return max(3, round(NEAR * deviation * (self.bins - 1) / (self.highest - self.lowest)))
+
     def __call__(self, abs_m: Floats) -> Floats:
         width = max(0.7 * (self.highest - self.lowest) / (self.bins - 1), 1.2 / self.sites)
         distance = (abs_m[..., None] / width).astype(np.float32) - (self.centres / width).astype(np.float32)
@@ -83,8 +89,12 @@ def balance_point(phases: Phases, odds: float = 1.0) -> Floats | None:
     bins = np.s_[max(0, best - near + 1) : best + near + 1]
     total = (ordered + disordered)[0, bins]
     balance = (ordered - disordered)[:, bins] / total
-    c, b, a = np.polynomial.polynomial.polyfit(centres[bins] - centres[best], balance.T, 2, w=np.sqrt(total))
-    if b[0] <= 0 or b[0] ** 2 <= 4 * a[0] * c[0]:
-        return None
-    root = -2 * c[0] / (b[0] + np.sqrt(b[0] ** 2 - 4 * a[0] * c[0]))
-    return centres[best] + root - (c + b * root + a * root**2) / (b[0] + 2 * a[0] * root)
+    offsets = centres[bins] - centres[best]
+    fits = polynomial.polyfit(offsets, balance.T, min(3, len(offsets) - 2), w=np.sqrt(total))
+    slope, root = polynomial.polyder(fits[:, 0]), 0.0
+    for _ in range(8):  # Newton's method, whose last step each replicate takes for itself
+        if not (rate := polynomial.polyval(root, slope)) > 0 or abs(root) > np.abs(offsets).max():
+            return None
+        roots = root - polynomial.polyval(root, fits) / rate
+        root = roots[0]
+    return centres[best] + roots

@@ -4,15 +4,15 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from llvmlite import ir
-from numba import int64, njit, uint64, void
-from numba.extending import intrinsic, register_jitable
+from numba import int64, njit, uint64
+from numba.extending import register_jitable
 
 from critscale.arrays import Array, Floats
+from critscale.sampling.simd import load, store
 from critscale.sampling.streams import LANES, draw_below
 from critscale.systems.graph import ROW_BLOCK, Graph
 
-ENTRY_BYTES = np.uint64(4)
+BLOCK_WORDS = ROW_BLOCK // 2
 BATCH = 1024
 """Bonds that are gathered before any is tried. One long loop without branches hides the wait for memory."""
 
@@ -24,18 +24,6 @@ def random_words(graph: Graph) -> Array:
     """Room for 32 random bits for each bond of the largest batch, twice over."""
     capacity = BATCH + int(graph.degrees.max()) + ROW_BLOCK
     return np.empty((2 * capacity // LANES + 1, LANES), np.uint64)
-
-
-@intrinsic
-def _copy_block(typing_context: Any, target: Any, source: Any) -> Any:
-    """ROW_BLOCK entries from one address to another, as one vector. Numba would copy them one by one."""
-
-    def generate(context: Any, builder: Any, signature: Any, addresses: Any) -> None:
-        block = ir.VectorType(ir.IntType(32), ROW_BLOCK).as_pointer()
-        to, origin = (builder.inttoptr(address, block) for address in addresses)
-        builder.store(builder.load(origin, align=4), to, align=4)
-
-    return void(uint64, uint64), generate
 
 
 def wolff_kernel(
@@ -76,10 +64,7 @@ def wolff_kernel(
                         head += one
                         start = uint64(starts[site])
                         degree = starts[site + one] - start
-                        # A fixed length spares a mispredicted branch.
-                        _copy_block(
-                            targets.ctypes.data + ENTRY_BYTES * count, neighbours.ctypes.data + ENTRY_BYTES * start
-                        )
+                        store(targets, count, load(neighbours, start, BLOCK_WORDS))  # a fixed length needs no branch
                         for k in range(uint64(ROW_BLOCK), degree):
                             targets[count + k] = neighbours[start + k]
                         if couplings is not None:

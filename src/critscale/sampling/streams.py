@@ -4,8 +4,12 @@ import numpy as np
 from numba import float32, int32, njit, uint64
 
 from critscale.arrays import Array, Floats
+from critscale.sampling.simd import load, rotate_left, store
 
 LANES = 64
+WIDE = 32
+"""Generators that stay in registers together. Fewer would leave the processor waiting for each one's last step."""
+ALL = np.uint64(2**64 - 1)
 DIGITS = 53
 """Binary digits of a bond probability."""
 VECTOR_DIGITS = 12
@@ -36,12 +40,6 @@ def as_fraction(probability: Floats, digits: int) -> Array:
 def bond_thresholds(coupling: float | Floats, temperature: float) -> Array:
     """A satisfied bond is open if a uniform 32-bit number lies below its threshold."""
     return as_fraction(bond_probability(coupling, temperature), 32).astype(np.uint32)
-
-
-@njit(inline="always")
-def rotate_left(word: int, places: int) -> int:
-    places = uint64(places)
-    return (word << (places & uint64(63))) | (word >> (-places & uint64(63)))
 
 
 @njit(inline="always")
@@ -90,27 +88,42 @@ def fill_exponential(lanes: Array, words: Array) -> None:
 
 
 @njit(nogil=True, cache=True)
-def fill_biased(lanes: Array, planes: Array, words: Array, undecided: Array) -> None:
-    """Fill `words[row]` with LANES words whose bit i is set with the probability that `planes[row]` spells.
+def fill_biased(lanes: Array, planes: Array, reuse: Array, words: Array, undecided: Array) -> None:
+    """Fill `words[row]` with words whose bit i is set with the probability that `planes[row]` spells.
 
     Bit i of `planes[row, k]` is that probability's k-th binary digit. Each bit stops at the first digit for
     which a fair coin shows heads, and takes that digit as its value.
+
+    `reuse[row]` is a count and a rotation. A word of which few bits are read serves that often, rotated each time.
     """
-    for row in range(len(words)):
-        digits, out = planes[row], words[row]
-        for lane in range(LANES):
-            a, b, c, d = lanes[0, lane], lanes[1, lane], lanes[2, lane], lanes[3, lane]
-            word, waiting = uint64(0), ~uint64(0)
+    columns = uint64(words.shape[1])
+    a, b, c, d = (
+        load(lanes, 0, WIDE),
+        load(lanes, LANES, WIDE),
+        load(lanes, 2 * LANES, WIDE),
+        load(lanes, 3 * LANES, WIDE),
+    )
+    for row in range(uint64(len(words))):
+        first, fresh = row * columns, columns // reuse[row, 0]
+        for column in range(uint64(0), fresh, uint64(WIDE)):
+            word = a ^ a
+            decided = word
             for digit in range(VECTOR_DIGITS):
                 coins, a, b, c, d = _advance(a, b, c, d)
-                word |= waiting & coins & digits[digit]
-                waiting &= ~coins
-            lanes[0, lane], lanes[1, lane], lanes[2, lane], lanes[3, lane] = a, b, c, d
-            out[lane], undecided[lane] = word, waiting
-        for lane in range(LANES):
-            waiting, digit = undecided[lane], VECTOR_DIGITS
+                word |= coins & (decided ^ ALL) & planes[row, digit]
+                decided |= coins
+            store(words, first + column, word)
+            store(undecided, column, decided ^ ALL)
+        for column in range(fresh):
+            waiting, digit = undecided[column], VECTOR_DIGITS
             while waiting and digit < DIGITS:
-                coins = draw(lanes, lane)
-                out[lane] |= waiting & coins & digits[digit]
-                waiting &= ~coins
+                late_coins = draw(lanes, WIDE)
+                words[row, column] |= waiting & late_coins & planes[row, digit]
+                waiting &= ~late_coins
                 digit += 1
+        for column in range(first + fresh, first + columns, uint64(WIDE)):
+            store(words, column, rotate_left(load(words, column - fresh, WIDE), reuse[row, 1]))
+    store(lanes, 0, a)
+    store(lanes, LANES, b)
+    store(lanes, 2 * LANES, c)
+    store(lanes, 3 * LANES, d)

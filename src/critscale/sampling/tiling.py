@@ -5,7 +5,7 @@ import math
 from collections import defaultdict
 from collections.abc import Iterable
 from dataclasses import dataclass
-from functools import lru_cache
+from functools import cached_property, lru_cache
 
 import numpy as np
 
@@ -13,12 +13,16 @@ from critscale.arrays import Array, Floats
 from critscale.systems.lattice import Lattice
 
 BITS = 64
-MOST_HOPS_PER_SPIN = 0.35
+MOST_USES = 8
+MOST_HOPS_PER_SPIN = 0.6
 """With more hops for each spin in a tile, the kernel for graphs is faster."""
 
 Hop = tuple[np.uint64, np.uint64, np.uint64]
 """Bonds that one rotation of a word crosses together: the rotation, their source bits, and the number of
 the random word that decides them."""
+
+Exit = tuple[np.uint64, ...]
+"""A hop out of a tile, with its side, and a full word if the hop before it has the same side or else zero."""
 
 Bundle = tuple[tuple[int, ...], int, dict[int, float]]
 """A hop under construction: the target tile's offset, the rotation, and the coupling at each source bit."""
@@ -28,17 +32,23 @@ Bundle = tuple[tuple[int, ...], int, dict[int, float]]
 class Tiling:
     inner: tuple[Hop, ...]
     """Bonds inside a tile, each in one direction."""
-    outer: tuple[Hop, ...]
+    outer: tuple[Exit, ...]
     """Bonds that leave a tile, in both directions."""
     neighbours: Array
-    """(tiles, outer hops): the tile that each outer hop reaches."""
+    """(tiles, sides): the tile on each side."""
     couplings: Floats
     """(random words, 64): J of the bond that each random bit decides."""
+    reuse: Array
+    """(random words, 2): how often a word can serve, and the rotation that brings unread bits into place."""
     terms: Array
     """(terms, 3): column of `neighbours` or -1, rotation and source bits. Each bond is in one term."""
     term_couplings: Floats
     sites: Array
     """(tiles, spins in a tile): the site at each bit."""
+
+    @cached_property
+    def sides(self) -> tuple[np.uint64, ...]:
+        return tuple(np.arange(self.neighbours.shape[1], dtype=np.uint64))
 
 
 @lru_cache(maxsize=16)
@@ -55,12 +65,14 @@ def tile(lattice: Lattice, size: int) -> Tiling | None:
 def tile_by(lattice: Lattice, size: int, shape: tuple[int, ...]) -> Tiling:
     """The tiling whose tiles have these sides, in cells."""
     inner, outer = _bundles(lattice, shape)
-    hops, couplings = _share_words(inner + outer)
+    hops, couplings, reuse = _share_words(inner + outer)
     grid = tuple(size // side for side in shape)
     axes = tuple(range(lattice.dimension))
     tiles = np.arange(math.prod(grid), dtype=np.uint32).reshape(grid)
-    neighbours = np.stack([np.roll(tiles, np.negative(offset), axes).ravel() for offset, _, _ in outer], axis=1)
-    forward = [(-1, bundle) for bundle in inner] + [(n, b) for n, b in enumerate(outer) if _is_forward(b[0])]
+    offsets = sorted({offset for offset, _, _ in outer})
+    sides = [offsets.index(offset) for offset, _, _ in outer]
+    neighbours = np.stack([np.roll(tiles, np.negative(offset), axes).ravel() for offset in offsets], axis=1)
+    forward = [(-1, bundle) for bundle in inner] + [(sides[n], b) for n, b in enumerate(outer) if _is_forward(b[0])]
     terms = [
         ((column, rotation, _mask(bit for bit in bonds if bonds[bit] == coupling)), coupling)
         for column, (_, rotation, bonds) in forward
@@ -71,9 +83,13 @@ def tile_by(lattice: Lattice, size: int, shape: tuple[int, ...]) -> Tiling:
     sites = np.arange(lattice.sites(size), dtype=np.uint32).reshape(split).transpose(order)
     return Tiling(
         inner=tuple(hops[: len(inner)]),
-        outer=tuple(hops[len(inner) :]),
+        outer=tuple(
+            (*hop, np.uint64(sides[n]), np.uint64(_mask(range(BITS * (sides[n] in sides[:n])))))
+            for n, hop in enumerate(hops[len(inner) :])
+        ),
         neighbours=neighbours,
         couplings=couplings,
+        reuse=reuse,
         terms=np.array([[value % 2**BITS for value in term] for term, _ in terms], np.uint64).view(np.int64),
         term_couplings=np.array([coupling for _, coupling in terms]),
         sites=sites.reshape(tiles.size, -1),
@@ -108,7 +124,7 @@ def _bundles(lattice: Lattice, shape: tuple[int, ...]) -> tuple[list[Bundle], li
     return [b for b in bundles if not any(b[0])], [b for b in bundles if any(b[0])]
 
 
-def _share_words(bundles: list[Bundle]) -> tuple[list[Hop], Floats]:
+def _share_words(bundles: list[Bundle]) -> tuple[list[Hop], Floats, Array]:
     """Give each bundle the first random word in which its bits are still free."""
     words: list[dict[int, float]] = []
     hops = []
@@ -118,7 +134,20 @@ def _share_words(bundles: list[Bundle]) -> tuple[list[Hop], Floats]:
             words.append({})
         words[word] |= bonds
         hops.append((np.uint64(rotation), np.uint64(_mask(bonds)), np.uint64(word)))
-    return hops, np.array([[word.get(bit, 0.0) for bit in range(BITS)] for word in words])
+    reuse = [_reuse(word) for word in words]
+    spread = [
+        {(bit - use * rotation) % BITS: coupling for bit, coupling in word.items() for use in range(count)}
+        for word, (count, rotation) in zip(words, reuse, strict=True)
+    ]
+    return hops, np.array([[word.get(bit, 0.0) for bit in range(BITS)] for word in spread]), np.array(reuse, np.uint64)
+
+
+def _reuse(word: dict[int, float]) -> tuple[int, int]:
+    choices = itertools.product((MOST_USES, MOST_USES // 2, MOST_USES // 4), range(1, BITS))
+    for count, rotation in choices:
+        if len({(bit - use * rotation) % BITS for bit in word for use in range(count)}) == count * len(word):
+            return count, rotation
+    return 1, 0
 
 
 def _is_forward(offset: tuple[int, ...]) -> bool:

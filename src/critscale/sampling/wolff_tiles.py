@@ -1,7 +1,8 @@
 """Wolff's update on a lattice of bit tiles: a cluster floods up to 64 spins at a time.
 
-A visit to a tile draws fresh random bits. That is exact, because a flood tries every bond at its rim, so the
-bonds that a later visit can use have not been tried yet.
+A wave of waiting tiles is flooded side by side, for a fixed number of steps, so that no branch depends on the cluster.
+The spins that have tried all their bonds are flipped, and those of the last step wait for the tile's next visit.
+Each visit draws fresh random bits. That is exact, because a bond that it can use has not been tried yet.
 """
 
 from functools import lru_cache
@@ -9,12 +10,18 @@ from typing import Any
 
 import numpy as np
 from numba import int64, njit, uint64
-from numba.extending import intrinsic
 
 from critscale.arrays import Array, Floats
 from critscale.sampling import streams
-from critscale.sampling.streams import LANES, draw_below, fill_biased, rotate_left
-from critscale.sampling.tiling import BITS, Hop, Tiling
+from critscale.sampling.simd import load, popcount, rotate_left, store
+from critscale.sampling.streams import WIDE, draw_below, fill_biased
+from critscale.sampling.tiling import BITS, MOST_USES, Exit, Hop, Tiling
+
+WAVE = 8
+LEAPS = 12
+"""In a visit, over all kinds of bond. A leap crosses up to two bonds of one kind."""
+COLUMNS = np.uint64(WIDE * MOST_USES)
+"""Visits for which random bits are drawn at a time."""
 
 
 class TileWolff:
@@ -32,8 +39,8 @@ class TileWolff:
         t = self._tiling
         shots = np.empty((0 if spins is None else len(spins), len(self._words)), np.uint64)
         flips = _run(
-            self._words, t.sites.shape[1], t.inner, t.outer, t.neighbours, t.terms, t.term_couplings,
-            self._planes, self._lanes, clusters, magnetisation, energy, shots,
+            self._words, t.sites.shape[1], t.inner, t.outer, t.sides, t.neighbours, t.terms, t.term_couplings,
+            self._planes, t.reuse, self._lanes, clusters, magnetisation, energy, shots,
         )  # fmt: skip
         if spins is not None:
             _unpack(shots, t.sites, spins)
@@ -56,58 +63,78 @@ def _digit_planes(couplings: bytes, temperature: float) -> Array:
     return np.packbits(digits, axis=-1, bitorder="little").view("<u8")[..., 0].copy()
 
 
-@intrinsic
-def _popcount(typing_context: Any, word: Any) -> Any:
-    return int64(uint64), lambda context, builder, signature, args: builder.ctpop(args[0])
+@njit(inline="always")
+def _flood(cluster: Any, aligned: Any, inner: tuple[Hop, ...], bonds: Array, column: int) -> tuple[Any, Any]:
+    """In each tile of a wave: what some leaps along open bonds reach, and that with the spins one bond beyond."""
+    for _ in range(max(2, LEAPS // len(inner))):
+        for hop in inner:
+            is_open, rotation = _open_bonds(aligned, hop, bonds, column), hop[0]
+            two_open = is_open & rotate_left(is_open, -rotation)
+            cluster |= _across(cluster, is_open, rotation) | _across(cluster, two_open, rotation + rotation)
+    beyond = cluster
+    for hop in inner:
+        beyond |= _across(cluster, _open_bonds(aligned, hop, bonds, column), hop[0])
+    return cluster, beyond
 
 
 @njit(inline="always")
-def _flood(cluster: int, aligned: int, inner: tuple[Hop, ...], bonds: Array, column: int) -> int:
-    """Everything in one tile that open bonds between aligned spins join to `cluster`."""
-    while True:
-        before = cluster
-        for rotation, sources, word in inner:
-            is_open = bonds[word, column] & sources & aligned & rotate_left(aligned, -rotation)
-            cluster |= rotate_left(cluster & is_open, rotation) | (rotate_left(cluster, -rotation) & is_open)
-        if cluster == before:
-            return cluster
+def _open_bonds(aligned: Any, hop: Hop, bonds: Array, column: int) -> Any:
+    rotation, sources, word = hop
+    return load(bonds, word * COLUMNS + column, WAVE) & sources & aligned & rotate_left(aligned, -rotation)
+
+
+@njit(inline="always")
+def _cross_rims(cluster: Any, outer: tuple[Exit, ...], bonds: Array, column: int, crossing: Array) -> None:
+    """For each side and each tile of a wave, the bits of that neighbour which open bonds lead to."""
+    ends = cluster
+    for rotation, sources, word, side, carried in outer:
+        ends = (ends & carried) | rotate_left(cluster & sources & load(bonds, word * COLUMNS + column, WAVE), rotation)
+        store(crossing, side * uint64(WAVE), ends)
+
+
+@njit(inline="always")
+def _across(cluster: Any, is_open: Any, rotation: int) -> Any:
+    forth = rotate_left(cluster, rotation) & rotate_left(is_open, rotation)
+    return forth | (rotate_left(cluster, -rotation) & is_open)
 
 
 @njit(nogil=True, cache=True)
 def _measure(spins: Array, width: int, neighbours: Array, terms: Array, couplings: Floats) -> tuple[int, float]:
     up = 0
     for tile in range(len(spins)):
-        up += _popcount(spins[tile])
+        up += popcount(spins[tile])
     energy = 0.0
     for term in range(len(terms)):
         column, rotation, sources = terms[term, 0], terms[term, 1], uint64(terms[term, 2])
         broken = 0
         if column < 0:
             for tile in range(len(spins)):
-                broken += _popcount((spins[tile] ^ rotate_left(spins[tile], -rotation)) & sources)
+                broken += popcount((spins[tile] ^ rotate_left(spins[tile], -rotation)) & sources)
         else:
             for tile in range(len(spins)):
                 other = spins[neighbours[tile, uint64(column)]]
-                broken += _popcount((spins[tile] ^ rotate_left(other, -rotation)) & sources)
-        energy += couplings[term] * (2 * broken - len(spins) * _popcount(sources))
+                broken += popcount((spins[tile] ^ rotate_left(other, -rotation)) & sources)
+        energy += couplings[term] * (2 * broken - len(spins) * popcount(sources))
     return 2 * up - len(spins) * width, energy
 
 
 @njit(nogil=True, cache=True)
 def _run(
-    spins: Array, width: int, inner: tuple[Hop, ...], outer: tuple[Hop, ...], neighbours: Array,
-    terms: Array, term_couplings: Floats, planes: Array, lanes: Array,
+    spins: Array, width: int, inner: tuple[Hop, ...], outer: tuple[Exit, ...], sides: tuple[int, ...],
+    neighbours: Array,
+    terms: Array, term_couplings: Floats, planes: Array, reuse: Array, lanes: Array,
     clusters: int, magnetisation: Floats, energy: Floats, shots: Array,
 ) -> int:  # fmt: skip
-    """The hops are tuples so that their loops unroll: Numba compiles this once for each pair of lengths."""
-    one = uint64(1)
-    slots = 2
-    while slots <= len(spins):
+    """The hops are tuples so that their loops unroll: Numba compiles this once for each set of lengths."""
+    one, wave, slots = uint64(1), uint64(WAVE), 2 * WAVE
+    while slots <= len(spins) + 1:
         slots *= 2
-    queue, wrap = np.empty(slots, np.uint32), uint64(slots - 1)
+    queue, wrap = np.zeros(slots, np.uint32), uint64(slots - 1)
     reached = np.zeros(len(spins), np.uint64)
-    bonds, scratch = np.empty((len(planes), LANES), np.uint64), np.empty(LANES, np.uint64)
-    column, flips = uint64(LANES), 0
+    tiles, work = np.empty(WAVE, np.uint32), np.empty((2, WAVE), np.uint64)
+    crossing = np.empty((len(sides), WAVE), np.uint64)
+    bonds, scratch = np.empty((len(planes), COLUMNS), np.uint64), np.empty(COLUMNS, np.uint64)
+    column, flips = COLUMNS, 0
     for measurement in range(len(magnetisation)):
         for _ in range(clusters):
             tile, bit = draw_below(lanes, len(spins)), draw_below(lanes, width)
@@ -115,26 +142,33 @@ def _run(
             reached[tile], queue[0] = one << bit, tile
             head, tail = uint64(0), one
             while head != tail:
-                if column == LANES:
-                    fill_biased(lanes, planes, bonds, scratch)
+                if column + wave > COLUMNS:
+                    fill_biased(lanes, planes, reuse, bonds, scratch)
                     column = uint64(0)
-                tile = queue[head & wrap]
-                head += one
-                cluster = _flood(reached[tile], spins[tile] ^ polarity, inner, bonds, column)
-                reached[tile] = 0
-                spins[tile] ^= cluster
-                flips += _popcount(cluster)
-                hop = uint64(0)
-                for rotation, sources, word in outer:
-                    other = neighbours[tile, hop]
-                    hop += one
-                    hit = rotate_left(cluster & sources & bonds[word, column], rotation)
-                    hit &= spins[other] ^ polarity
-                    waiting = reached[other]
-                    reached[other] = waiting | hit
-                    queue[tail & wrap] = other
-                    tail += uint64((waiting == 0) & (hit != 0))
-                column += one
+                count = min(wave, tail - head)
+                for k in range(wave):  # what lies beyond the queue's end is flooded too, and then ignored
+                    tiles[k] = tile = queue[(head + k) & wrap]
+                    work[0, k], work[1, k] = reached[tile], spins[tile] ^ polarity
+                head += count
+                flooded, beyond = _flood(load(work, 0, WAVE), load(work, WAVE, WAVE), inner, bonds, column)
+                store(work, 0, flooded)
+                store(work, WAVE, beyond)
+                _cross_rims(flooded, outer, bonds, column, crossing)
+                for k in range(count):
+                    tile, cluster = tiles[k], work[0, k]
+                    reached[tile] = unfinished = (work[1, k] | reached[tile]) & ~cluster
+                    spins[tile] ^= cluster
+                    flips += popcount(cluster)
+                    queue[tail & wrap] = tile
+                    tail += uint64(unfinished != 0)
+                    for side in sides:
+                        other = neighbours[tile, side]
+                        hit = crossing[side, k] & (spins[other] ^ polarity)
+                        waiting = reached[other]
+                        reached[other] = waiting | hit
+                        queue[tail & wrap] = other
+                        tail += uint64((waiting == 0) & (hit != 0))
+                column += count
         magnetisation[measurement], energy[measurement] = _measure(spins, width, neighbours, terms, term_couplings)
         if len(shots):
             for tile in range(uint64(len(spins))):

@@ -18,11 +18,11 @@ from critscale.study.study import Progress
 from critscale.study.training.source import Request, Source
 from critscale.study.workers import Workers
 
-EXAMPLES, FEWEST_EXAMPLES = 1_200_000, 250_000
+EXAMPLES, FEWEST_EXAMPLES = 2_400_000, 250_000
 """That one network sees: by default, and however short the time is."""
-LESSON, LESSON_INPUTS = 16_000, 2e7
+LESSON, LESSON_INPUTS = 16_000, 1.4e7
 SECONDS_PER_INPUT, OVERHEAD_INPUTS = 8e-9, 200
-TESTS = 20_000
+TESTS = 12_000
 LEAST_ERROR = 1e-3
 """Of a threshold, relative: reading it off the examples is not exact."""
 

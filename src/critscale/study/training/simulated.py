@@ -36,6 +36,8 @@ from critscale.systems.known import known_tc
 from critscale.systems.magnet import Magnet
 
 MOST_SIZES = 8
+TOP_SHARE = 0.025
+"""A size joins if its fewest samples cost at most this share of all the work."""
 FEWEST_SITES = 200
 """Below this the values of m lie too far apart to place a threshold between them."""
 NETWORK_SITES = (100, 400, 1600)
@@ -96,7 +98,7 @@ class Simulated(Source):
         for size in (sizes or ladder)[:3]:  # they show how the autocorrelation time grows
             self.search.cover(size, tc)
         if not sizes:
-            affordable = sum(planner.least_work(size) < 0.015 * budget.left * count for size in ladder)
+            affordable = sum(planner.least_work(size) < TOP_SHARE * budget.left * count for size in ladder)
             sizes = ladder[: max(3, affordable)][-MOST_SIZES:]
         elif (needed := 2 * planner.least_work(sizes[-1])) > max(2, budget.left):
             raise CritscaleError(

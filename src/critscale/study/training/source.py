@@ -127,7 +127,8 @@ class MomentsAndDensity:
         ordered, disordered = _integral(curve, low, tc), _integral(curve, tc, high)
         if ordered is None or disordered is None:
             return None
-        return Phases(curve.size, curve.sites, (low, high), self.density.centres, ordered, disordered, shape.drift)
+        centres, near = self.density.centres, self.density.near(shape.deviation)
+        return Phases(curve.size, curve.sites, (low, high), centres, ordered, disordered, shape.drift, near)
 
 
 def shape_of(curve: Curve, tc: float) -> Shape:
