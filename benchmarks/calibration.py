@@ -23,15 +23,21 @@ def run(job: tuple[int, str, float]) -> dict:
     """(estimate - truth) / error for each estimate; NaN where none is quoted."""
     seed, family, seconds = job
     case = FAMILIES[family](np.random.default_rng(seed))
-    result = critscale.find_tc(case.system, time=seconds, workers=1, seed=seed)
+    result = critscale.find_tc(case.system, model=case.model, time=seconds, workers=1, seed=seed)
     binder = result.estimators["binder"]
     found = (result.tc, binder and binder.tc, result.exponents["nu"], result.exponents["beta_over_nu"])
     truths = (case.tc, case.tc, case.universality.nu, case.universality.beta_over_nu)
     z = [
-        (estimate.value - truth) / estimate.error if estimate else np.nan
-        for estimate, truth in zip(found, truths, strict=True)
+        (estimate.value - truth) / np.hypot(estimate.error, doubt) if estimate else np.nan
+        for estimate, truth, doubt in zip(found, truths, (case.tc_error, case.tc_error, 0, 0), strict=True)
     ]
-    about = {"family": family, "system": case.system.name, "seed": seed, "transfer": result.transfer}
+    about = {
+        "family": family,
+        "system": case.system.name,
+        "model": case.model,
+        "seed": seed,
+        "transfer": result.transfer,
+    }
     return about | dict(zip(ESTIMATES, z, strict=True))
 
 
@@ -42,7 +48,7 @@ def column(runs: list[dict], family: str, name: str) -> np.ndarray:
 
 def plot(runs: list[dict], path: Path) -> None:
     with rc_context(STYLE):
-        figure = Figure(figsize=(7.5, 2.5), layout="constrained")
+        figure = Figure(figsize=(7.5, 2.8), layout="constrained")
         panels = figure.subplots(1, 3, sharey=True)
         for axes, (name, label) in zip(
             panels, {"Tc": "$T_c$", "nu": r"$\nu$", "beta/nu": r"$\beta/\nu$"}.items(), strict=True
@@ -55,13 +61,13 @@ def plot(runs: list[dict], path: Path) -> None:
             axes.plot(x, norm.pdf(x), color="0.3", ls="--", lw=0.8, label="unit normal")
             axes.set_xlabel(f"{label}: (estimate $-$ truth) / error")
         panels[0].set_ylabel("density")
-        figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=4)
+        figure.legend(*panels[0].get_legend_handles_labels(), loc="outside upper center", ncols=3)
         figure.savefig(path, dpi=150)
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=150, help="in each family")
+    parser.add_argument("--runs", type=int, default=100, help="in each family")
     parser.add_argument("--seconds", type=float, default=4.0, help="of one core, for each run")
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))

@@ -1,12 +1,13 @@
 """Random systems whose critical point is known, for the calibration study."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 from scipy.optimize import brentq
+from scipy.special import iv
 
-from critscale.models.universality import ISING_2D, ISING_3D, MEAN_FIELD, Universality
-from critscale.systems.catalogue import as_system
+from critscale.models.universality import HEISENBERG_3D, ISING_2D, ISING_3D, MEAN_FIELD, POTTS_3, XY_3D, Universality
+from critscale.systems.catalogue import as_magnet, as_system
 from critscale.systems.known import known_tc
 from critscale.systems.lattice import Lattice
 from critscale.systems.system import System
@@ -17,6 +18,8 @@ class Case:
     system: System
     tc: float
     universality: Universality
+    model: str = "ising"
+    tc_error: float = 0.0
 
 
 def planar(rng: np.random.Generator) -> Case:
@@ -50,4 +53,31 @@ def ensemble(rng: np.random.Generator) -> Case:
     return Case(system, known_tc(system), MEAN_FIELD)
 
 
-FAMILIES = {"2D lattices": planar, "3D lattices": spatial, "graph ensembles": ensemble}
+def planar_model(rng: np.random.Generator) -> Case:
+    """Three-state Potts, Blume-Capel, or an antiferromagnet with random couplings."""
+    name = str(rng.choice(["square", "triangular", "honeycomb", "blume-capel", "antiferromagnet"]))
+    if name == "blume-capel":
+        return Case(as_system("square"), known_tc(as_magnet("square", name)), ISING_2D, name, tc_error=3e-4)
+    while name == "antiferromagnet":
+        if not (case := planar(rng)).system.name.startswith("triangular"):
+            return replace(case, model="ising:j=-1")
+    return Case(as_system(name), known_tc(as_magnet(name, "potts:q=3")), POTTS_3, "potts:q=3")
+
+
+def vector_model(rng: np.random.Generator) -> Case:
+    """XY or Heisenberg, on the cubic lattice or on a regular graph."""
+    model, half, known = [("xy", 1.0, XY_3D), ("heisenberg", 1.5, HEISENBERG_3D)][rng.integers(2)]
+    if rng.random() < 0.7:
+        return Case(as_system("cubic"), known_tc(as_magnet("cubic", model)), known, model)
+    k = int(rng.integers(4, 8))
+    tc = brentq(lambda t: (k - 1) * iv(half, 1 / t) / iv(half - 1, 1 / t) - 1, 0.1, 20, xtol=1e-13)
+    return Case(as_system(f"regular:k={k}"), tc, MEAN_FIELD, model)
+
+
+FAMILIES = {
+    "2D lattices": planar,
+    "3D lattices": spatial,
+    "graph ensembles": ensemble,
+    "Potts, Blume-Capel, antiferromagnets": planar_model,
+    "XY, Heisenberg": vector_model,
+}

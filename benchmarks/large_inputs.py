@@ -1,16 +1,12 @@
 """The command's time and memory on large files, and on files a tenth as large."""
 
-import os
-import subprocess
-import sys
 import tempfile
-import time
 from multiprocessing import get_context
 from pathlib import Path
 
 import numpy as np
 import pandas as pd
-from measure import print_table
+from measure import print_table, timed_command
 
 import critscale
 
@@ -54,18 +50,9 @@ def row(make, scale: float) -> list[str]:
         with get_context("spawn").Pool(1) as pool:  # so that this process's memory is not inherited
             arguments = pool.apply(make, (Path(scratch), scale))
         megabytes = sum(path.stat().st_size for path in Path(scratch).iterdir()) / 1e6
-        started = time.monotonic()
-        process = subprocess.Popen([sys.executable, "-m", "critscale", *arguments], stdout=subprocess.PIPE, text=True)
-        first_line = process.stdout.read().splitlines()[0]
-        usage = os.wait4(process.pid, 0)[2]
-        seconds = time.monotonic() - started
-    return [
-        make.__name__,
-        f"{megabytes:.0f}",
-        f"{seconds:.1f}",
-        f"{usage.ru_maxrss / 1e3:.0f}",
-        first_line.split(": ")[-1].strip(),
-    ]
+        run = timed_command(*arguments)
+    answer = run.output.splitlines()[0].split(": ")[-1].strip()
+    return [make.__name__, f"{megabytes:.0f}", f"{run.seconds:.1f}", f"{run.megabytes:.0f}", answer]
 
 
 if __name__ == "__main__":

@@ -1,53 +1,74 @@
-"""critscale.sample beside mcising and OpenJij, in one run. It needs the bench extra and an idle machine.
+"""critscale.sample beside mcising, OpenJij and ALPS, in one run. It needs the bench extra and an idle machine.
 
-Ours is timed as users call it, with the energy recorded and the warm-up counted. The peers' warm-up is free.
+Ours is timed as users call it, with the energy recorded and the warm-up counted. The peers' warm-up is free. The table
+and the chart go into the docs.
 """
 
+import os
+import resource
+import subprocess
+import tempfile
 import time
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
+from contextlib import chdir
+from pathlib import Path
+from typing import NamedTuple
 
 import numpy as np
-from measure import effective_samples, print_table, processor
+from matplotlib import rc_context
+from matplotlib.figure import Figure
+from measure import DOCS, effective_samples, processor, write_table
 from scipy.sparse import coo_array
 
 import critscale
-from critscale.systems.catalogue import as_system
+from critscale.report.figures import STYLE
+from critscale.sampling.chain import Chain
+from critscale.systems.catalogue import as_magnet, as_system
 from critscale.systems.known import known_tc
 
-LATTICES = [
-    ("square", 32),
-    ("square", 128),
-    ("square", 512),
-    ("triangular", 128),
-    ("cubic", 16),
-    ("cubic", 48),
-]
-"""Not the honeycomb: mcising wraps it into a torus of another shape, with another autocorrelation time."""
+LATTICES = {
+    "square": (32, 128, 512, 30, 50, 100, 67),
+    "triangular": (32, 128, 512),
+    "honeycomb": (32, 128),
+    "cubic": (16, 48, 18),
+}
+MODELS = [("square", 32, "potts:q=3"), ("square", 96, "potts:q=3"), ("cubic", 16, "xy"), ("cubic", 16, "heisenberg")]
 GRAPH, NODES = "scale-free:gamma=6.5,kmin=4", 16_000
-SECONDS, FEWEST_SAMPLES = 2.0, 3000
-"""Each side runs for this long, and for enough samples to know its autocorrelation time to about 20%."""
+SECONDS, FEWEST_SAMPLES = 2.5, 4000
+"""Each side runs for this long, and for enough samples to know its autocorrelation time to about 15%."""
+GOAL = 20
+
+
+class Row(NamedTuple):
+    system: str
+    size: int
+    peer: str
+    own: float
+    theirs: float
 
 
 def speed(draw: Callable[[int], np.ndarray]) -> float:
     draw(20)  # compiles
     started = time.process_time()
-    draw(100)
-    count = max(FEWEST_SAMPLES, int(100 * SECONDS / (time.process_time() - started)))
+    draw(300)
+    count = max(FEWEST_SAMPLES, int(300 * SECONDS / (time.process_time() - started)))
     started = time.process_time()
     m = draw(count)
-    return effective_samples(m) / (time.process_time() - started)
+    seconds = time.process_time() - started
+    return effective_samples(m) / seconds
 
 
-def ours(system: object, size: int, temperature: float) -> float:
-    system = as_system(system)
-    return speed(lambda n: critscale.sample(system, size=size, temperature=temperature, samples=3 * n, seed=1).m)
+def ours(system: object, size: int, temperature: float, model: str = "ising") -> float:
+    options = {"size": size, "temperature": temperature, "model": model, "seed": 1}
+    return speed(lambda count: critscale.sample(system, samples=5 * count, **options).m)
 
 
-def mcising_wolff(name: str, size: int, temperature: float) -> float:
+def mcising_chain(name: str, size: int, temperature: float, seed: int = 1) -> Callable[[], float]:
+    """A function that takes some Wolff steps of a warm chain, and gives m."""
     from mcising import IsingSimulation
 
     warm, simulation = (
-        IsingSimulation(size, 1.0, 0.0, 0.0, 0.0, 1, update, name) for update in ("swendsen_wang", "wolff")
+        IsingSimulation(size, 1.0, 0.0, 0.0, 0.0, seed, update, name) for update in ("swendsen_wang", "wolff")
     )
     squares = []
     for _ in range(150):
@@ -60,10 +81,14 @@ def mcising_wolff(name: str, size: int, temperature: float) -> float:
         simulation.sweep(clusters, temperature=temperature)
         return simulation.magnetization()
 
-    return speed(lambda n: np.array([measure() for _ in range(n)]))
+    return measure
 
 
-def openjij_metropolis(first: np.ndarray, second: np.ndarray, temperature: float) -> float:
+def speed_of_chain(measure: Callable[[], float]) -> float:
+    return speed(lambda count: np.array([measure() for _ in range(count)]))
+
+
+def openjij_chain(first: np.ndarray, second: np.ndarray, temperature: float) -> Callable[[], float]:
     from openjij import cxxjij
 
     graph = cxxjij.graph.Sparse(NODES, int(np.bincount(np.r_[first, second]).max()) + 1)
@@ -76,23 +101,95 @@ def openjij_metropolis(first: np.ndarray, second: np.ndarray, temperature: float
         return system.spin[:NODES].mean()
 
     measure(1000)
-    return speed(lambda n: np.array([measure() for _ in range(n)]))
+    return measure
 
 
-def rows():
-    def row(name: str, size: int, peer: str, own: float, theirs: float) -> list[str]:
-        return [name, str(size), f"{own:,.0f}", f"{theirs:,.0f} ({peer})", f"{own / theirs:.1f}"]
+def alps(name: str, size: int, model: str, temperature: float) -> float:
+    """Its cluster update, with its own binning analysis.
 
-    for name, size in LATTICES:
-        tc = known_tc(as_system(name))
-        yield row(name, size, "mcising", ours(name, size, tc), mcising_wolff(name, size, tc))
-    graph = as_system(GRAPH).graph(NODES, np.random.default_rng(1))
-    first, second, _ = graph.edges()
+    For the Potts model it has no series of the order parameter's length, so the energy's autocorrelation time counts.
+    """
+    import pyalps
+
+    title, sweeps = {"potts:q=3": "Potts", "xy": "XY", "heisenberg": "Heisenberg"}[model], 30_000
+    lattice = {"square": "square lattice", "cubic": "simple cubic lattice"}[name]
+    job = {"LATTICE": lattice, "L": size, "T": temperature, "J": 1, "MODEL": title, "q": 3, "UPDATE": "cluster"}
+    with tempfile.TemporaryDirectory() as scratch, chdir(scratch):
+        task = pyalps.writeInputFiles("job", [job | {"THERMALIZATION": 300, "SWEEPS": sweeps, "SEED": 1}])
+        before = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime
+        home = Path(pyalps.__file__).parent
+        subprocess.run(
+            [home / "bin" / "spinmc", task, "--Tmin", "1"], env={"ALPS_XML_PATH": str(home / "xml")} | os.environ,
+            check=True, capture_output=True,
+        )  # fmt: skip
+        seconds = resource.getrusage(resource.RUSAGE_CHILDREN).ru_utime - before
+        observable = "Energy" if title == "Potts" else "|Magnetization|"
+        ((found,),) = pyalps.loadMeasurements(pyalps.getResultFiles(prefix="job"), observable)
+    return found.y[0].count / (1 + 2 * found.y[0].tau) / (seconds * sweeps / (sweeps + 300))
+
+
+def measured() -> Iterator[Row]:
+    for name, sizes in LATTICES.items():
+        for size in sizes:
+            tc = known_tc(as_system(name))
+            yield Row(name, size, "mcising", ours(name, size, tc), speed_of_chain(mcising_chain(name, size, tc)))
+    first, second, _ = as_system(GRAPH).graph(NODES, np.random.default_rng(1)).edges()
     single = as_system(coo_array((np.ones(len(first)), (first, second)), shape=(NODES, NODES)))
     tc = single.tree_estimates()["non_backtracking"]  # this one graph's own
-    yield row(GRAPH, NODES, "OpenJij", ours(single, NODES, tc), openjij_metropolis(first, second, tc))
+    yield Row("scale-free", NODES, "OpenJij", ours(single, NODES, tc), speed_of_chain(openjij_chain(first, second, tc)))
+    for name, size, model in MODELS:
+        tc = known_tc(as_magnet(name, model))
+        yield Row(f"{name}, {model}", size, "ALPS", ours(name, size, tc, model), alps(name, size, model, tc))
+
+
+def flip_cost(name: str, size: int) -> float:
+    """In nanoseconds, with the measurements."""
+    system = as_magnet(name, "ising")
+    chain = Chain(system, size, known_tc(system), 1, 0)
+    chain.measure(100)
+    started = time.process_time()
+    flips = chain.updates.run(chain.clusters, *np.empty((2, max(300, int(4e8 / chain.sites)))))
+    return 1e9 * (time.process_time() - started) / flips
+
+
+def flip_rows() -> Iterator[list[str]]:
+    for name, small, large in (("square", 128, 2048), (GRAPH, NODES, 1_000_000)):
+        first, second = flip_cost(name, small), flip_cost(name, large)
+        yield [name, f"{first:.2f} at {small:,}", f"{second:.2f} at {large:,}", f"{second / first:.1f}"]
+
+
+def chart(rows: list[Row], path: Path) -> None:
+    with rc_context(STYLE):
+        figure = Figure(figsize=(6, 4.4), layout="constrained")
+        axes = figure.subplots()
+        for peer in dict.fromkeys(row.peer for row in rows):
+            own = [row for row in rows if row.peer == peer]
+            bars = axes.barh([f"{r.system}, {r.size:,}" for r in own], [r.own / r.theirs for r in own], label=peer)
+            axes.bar_label(bars, fmt="%.1f", padding=2, fontsize=7.5, bbox={"color": "white", "pad": 0})
+        axes.axvline(GOAL, color="0.4", lw=0.6, ls="--", zorder=0)
+        axes.set(xscale="log", xlim=(1, 300), xlabel="effective samples per CPU second, over the peer's")
+        axes.xaxis.set_major_formatter("{x:g}")
+        axes.tick_params(axis="y", length=0)
+        axes.margins(y=0.01)
+        axes.invert_yaxis()
+        axes.legend(loc="upper right")
+        figure.savefig(path, dpi=150)
+
+
+def main() -> None:
+    print(f"Effective samples of m^2 per CPU second, on {processor()}")
+    rows: list[Row] = []
+
+    def cells() -> Iterator[list[str]]:
+        for row in measured():
+            rows.append(row)
+            speeds = f"{row.own:,.0f}", f"{row.theirs:,.0f} ({row.peer})", f"{row.own / row.theirs:.1f}"
+            yield [row.system, f"{row.size:,}", *speeds]
+
+    write_table(DOCS / "speed.md", "peers", ["system", "size", "critscale", "peer", "ratio"], cells())
+    write_table(DOCS / "speed.md", "flips", ["system", "ns a flip", "ns a flip", "ratio"], flip_rows())
+    chart(rows, DOCS / "figures" / "speed.png")
 
 
 if __name__ == "__main__":
-    print(f"Effective samples of m^2 per CPU second, on {processor()}")
-    print_table(["system", "size", "critscale", "peer", "ratio"], rows())
+    main()

@@ -1,5 +1,6 @@
 import json
 import os
+import re
 import signal
 import subprocess
 import sys
@@ -81,14 +82,27 @@ def test_sample_train_and_inspect(run, tmp_path):
         ("tc square --sizes 16,8192 --time 10s", "needs about"),
         ("tc square --device tpu", "no device called"),
         ("tc square --classifier none.json", "check the path"),
-        ("train chain", "--tc"),
+        ("train chain --time 2s", "labels need a Tc"),
+        ("train landau --kind mlp", "has none"),
+        ("train square --kind mpl", "did you mean mlp"),
+        ("train square --kind mlp --sizes 200", "20000 inputs"),
+        ("train square --model xy", "no ordered phase"),
+        ("tc triangular --model ising:j=-1", "frustrated"),
+        ("tc regular --model ising:j=-1", "frustrated"),
+        ("tc square --model ising:j=-1 --sizes 8,9", "even side"),
+        ("tc square --model potts:q=1", "from 2 to 64"),
+        ("tc square --model potts --device cuda", "Ising model only"),
+        ("dos square --size 64", "at most 400"),
+        ("dos square", "needs a size"),
+        ("explain none.json", "check the path"),
         ("analyze none/{L}.txt", "No data file"),
         ("status .", "not a run folder"),
     ],
 )
 def test_bad_input_gets_one_line_and_status_2(run, tmp_path, arguments, words):
     status, output, error = run(arguments)
-    assert (status, output, error.count("\n")) == (2, "", 1)
+    (error,) = [line for line in error.splitlines() if not re.match(r" *\d+% |Compiling", line)]  # not the progress
+    assert (status, output) == (2, "")
     assert words in error
     assert not list(tmp_path.iterdir())
 

@@ -16,8 +16,9 @@ from exact import (
 )
 
 import critscale
+from critscale.models.catalogue import ISING
+from critscale.sampling.colours import ColourUpdates
 from critscale.sampling.device import open_device
-from critscale.sampling.graph_updates import GraphUpdates
 from critscale.sampling.tiling import tile, tile_by
 from critscale.sampling.wolff_tiles import TileWolff
 from critscale.systems.catalogue import as_system
@@ -51,24 +52,21 @@ def recorded(updates, clusters, count):
 
 def wolff_graph(system, size, temperature, count):
     rng = np.random.default_rng(1)
-    return recorded(GraphUpdates(system.graph(size, rng), temperature, rng), 25, count)
+    return recorded(ColourUpdates(system.graph(size, rng), ISING.palette, temperature, rng), 25, count)
 
 
 def wolff_tiles(system, size, temperature, count, shape=None):
     tiling = tile_by(system, size, shape) if shape else tile(system, size)
-    start = np.ones(system.sites(size), np.int8)
+    start = np.ones(system.sites(size), bool)
     return recorded(TileWolff(tiling, temperature, start, np.random.default_rng(2)), 25, count)
 
 
 def swendsen_wang(system, size, temperature, count):
     rng = np.random.default_rng(3)
-    graph = system.graph(size, rng)
-    updates, spins = GraphUpdates(graph, temperature, rng), np.empty((count, graph.sites), np.int8)
-    updates.sweep(100)
-    for row in spins:
-        updates.sweep(10)
-        row[:] = updates.spins()
-    return energies(graph, spins), spins.sum(axis=1)
+    energy, magnetisation = recorded(
+        ColourUpdates(system.graph(size, rng), ISING.palette, temperature, rng), 0, 10 * count
+    )
+    return energy[::10], magnetisation[::10]
 
 
 def as_users_sample(system, size, temperature, count, device="cpu"):

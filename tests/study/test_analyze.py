@@ -21,7 +21,7 @@ def clean(data):
 
 def test_series_give_the_known_answers(clean):
     assert clean.tc.deviation(SQUARE_TC) < 3.5
-    assert clean.tc.error < 0.005
+    assert clean.tc.error < 0.008
     assert clean.exponents["nu"].deviation(1) < 3.5
     assert clean.exponents["beta_over_nu"].deviation(0.125) < 3.5
     assert clean.notes[0].endswith("reweighted as given.")

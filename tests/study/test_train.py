@@ -4,9 +4,6 @@ from exact import FIXTURES, SQUARE_TC, square_8x8_states
 
 import critscale
 from critscale import CritscaleError
-from critscale.study.budget import Budget
-from critscale.study.train_on_system import learn_from_system
-from critscale.systems.catalogue import as_system
 
 
 def test_landau_training_gives_the_quadratures_constants():
@@ -27,9 +24,8 @@ def test_a_learned_threshold_is_where_the_exact_cross_entropy_is_least():
 
     balance = (density(1.9, SQUARE_TC) - density(SQUARE_TC, 2.7))[24:30]
     exact = np.interp(0, balance, np.arange(24, 30) / 32)
-    no_more_time = Budget(1e-9, None, 0.0)
-    (learned,) = learn_from_system(as_system("square"), SQUARE_TC, [8], (1.9, 2.7), no_more_time, 1, 1, None, None)
-    assert learned.threshold[0] == pytest.approx(exact, abs=0.4 / 32)
+    trained = critscale.train("square", sizes=[8, 10], window=(1.9, 2.7), time=1e-9, seed=1)  # the first round only
+    assert trained.thresholds[0] == pytest.approx(exact, abs=0.4 / 32)
 
 
 def test_training_on_samples_measures_the_exponent_and_survives_its_file(tmp_path):

@@ -52,7 +52,6 @@ def test_a_cell_is_the_same_system_however_its_bonds_are_listed(tmp_path):
 @pytest.mark.parametrize(
     ("old", "new", "message"),
     [
-        ("J = 1.0", "J = -1.0", "negative coupling"),
         ("J = 1.0", "J = nan", "finite number"),
         ("J = 1.0", "K = 1.0", "unknown key 'K'"),
         ("[-1, -1]", "[-1, 0]", "bond 3 repeats bond 1"),

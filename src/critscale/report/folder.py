@@ -17,7 +17,7 @@ FIGURES = {
     "result": "crossing binder susceptibility observable collapse drift cuts decay histogram",
     "explanation": "output thresholds units weights",
     "confusion": "confusion",
-    "paper": "large-network two-node thresholds same-function grid-spacing triangular-large triangular cuts cubic "
+    "paper": "large-network two-node thresholds same-function fine-grid coarse-grid triangular-large triangular cuts cubic "
     "scale-free",
 }
 

@@ -34,8 +34,8 @@ def flips_between_measurements(system: Magnet, size: int) -> float:
     """For the Ising model, about half an autocorrelation time of m^2. Other models are slower."""
     if system.scaling.may_jump:
         return system.sites(size)
-    share = 1 if not isinstance(system.model, Ising) else 4 if system.dimension is None else 2
-    return max(FEWEST_FLIPS, system.sites(size) / share)
+    sweeps = 1 / 2 if isinstance(system.model, Ising) else 1 if system.model.components == 1 else 3
+    return max(FEWEST_FLIPS, sweeps * system.sites(size) / (2 if system.dimension is None else 1))
 
 
 def tiling_of(system: Magnet, size: int) -> Tiling | None:

@@ -78,13 +78,13 @@ class Cpu:
         if system.drawn_directly:
             return Cost(measurement=(250 + sites / 50) * NANOSECOND, chain=2e-4 + 30 * sites * NANOSECOND)
         if tiling := tiling_of(system, size):
-            flip = (0.9 + 0.14 * len(tiling.inner + tiling.outer)) * (1 if system.dimension == 2 else 2.2)
+            flip = 0.17 * len(tiling.inner + tiling.outer) * (1 if system.dimension == 2 else 2.2)
         else:
-            flip = (3 + 1.1 * degree) * min(3, 1 + sites / 7e5)
-        if not isinstance(model, ColourModel):
-            flip *= 2.5
-        elif system.scaling.may_jump or model.palette.needs_local_moves:
-            flip *= 2  # sweeps, of either kind
+            flip = (2 + 1.1 * degree) * min(3, 1 + sites / 7e5)
+        if system.scaling.may_jump or (isinstance(model, ColourModel) and model.palette.needs_local_moves):
+            flip *= 2.5  # sweeps, of either kind
+        elif system.model.components > 1 and system.lattice:
+            flip *= 0.75 if model.spin_shape else 0.35  # a measurement holds fewer flips than it was tuned for
         warm_up = 8 * flip + degree * (20 if system.random else 10)
         return Cost(
             measurement=(150 + flip * flips_between_measurements(system, size)) * NANOSECOND,

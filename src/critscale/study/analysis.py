@@ -34,7 +34,7 @@ class Analysis:
     scaling: Scaling
     readout: Readout | None
     verdict: str = "undetermined"
-    guess: float | None = None
+    guess: Estimate | None = None
     """Where to sample next, which is known sooner than a Tc can be quoted."""
     binder: Crossing | None = None
     classifier: Crossing | None = None
@@ -65,10 +65,6 @@ class Analysis:
     @property
     def tc(self) -> Estimate | None:
         return self.crossing.tc if self.crossing else None
-
-    @property
-    def next_temperature(self) -> float | None:
-        return self.tc.value if self.tc and not self.scaling.may_jump else self.guess
 
 
 def analyse(
@@ -159,11 +155,11 @@ def _explain_absence(analysis: Analysis, ordering: Ordering) -> None:
         remedy = "Sample all sizes at the same, closely spaced temperatures, for at least 50 autocorrelation times"
     elif ordering.shows_disorder and not ordering.shows_order:
         reason = "the ordered phase does not show clearly in the samples"
-        analysis.guess = float(ordering.temperatures[0])
+        analysis.guess = Estimate(float(ordering.temperatures[0]), 0.0)
         remedy = f"Sample more, at and below T = {ordering.temperatures[0]:.6g}"
     elif ordering.shows_order and not ordering.shows_disorder:
         reason = "the disordered phase does not show clearly in the samples"
-        analysis.guess = float(ordering.temperatures[-1])
+        analysis.guess = Estimate(float(ordering.temperatures[-1]), 0.0)
         remedy = f"Sample more, at and above T = {ordering.temperatures[-1]:.6g}"
     else:
         reason = "the Binder cumulants do not cross clearly"
@@ -176,8 +172,7 @@ def _fit_decay(analysis: Analysis, start: float | None) -> None:
     pairs = [(curves[top // 2], curves[top]) for top in range(len(curves) - 1, 0, -1)]
     start = start or next(filter(None, (bkt.apparent_transition(*pair) for pair in pairs)), None)
     crossing = bkt.fit_transition(curves, analysis.scaling, start) if start else None
-    if start and crossing:
-        analysis.guess = float(np.clip(crossing.tc.value, 0.98 * start, 1.02 * start))
+    analysis.guess = crossing.tc if crossing else None
     if problem := bkt.objection(crossing):
         analysis.warnings.append(f"No Tc can be quoted, because {problem}. Sample more sizes, and for longer.")
     else:
@@ -188,7 +183,7 @@ def _fit_jump(analysis: Analysis, start: float) -> None:
     """The cumulants cross where the phases have fixed weights. Small sizes approach that in no known way."""
     analysis.scaling, analysis.readout = replace(analysis.scaling, universality=None), None
     crossing = fit_crossing(analysis.curves, binder, analysis.scaling, start)
-    analysis.guess = start
+    analysis.guess = Estimate(start, 0.0)
     if crossing and crossing.settled and crossing.average.p_value > HOPELESS_FIT:
         analysis.verdict, analysis.binder = "first-order", crossing
     else:
@@ -203,9 +198,9 @@ def _fit_binder(analysis: Analysis, start: float) -> bool:
     """Binder's Tc and the exponents, with the corrections of the expected class if the exponents allow it."""
     scaling, curves = analysis.scaling, analysis.curves
     crossing = fit_crossing(curves, binder, scaling, start)
-    analysis.guess = crossing.tc.value if crossing and crossing.settled and not scaling.may_jump else start
+    analysis.guess = crossing.tc if crossing and crossing.settled and not scaling.may_jump else Estimate(start, 0.0)
     exponents = fit_exponents(curves, crossing, scaling) if crossing and crossing.settled else None
-    if problem := _problem(crossing, exponents, scaling, start) or _may_jump(analysis, exponents):
+    if problem := _problem(crossing, exponents, scaling, start) or _may_jump(analysis, exponents, start):
         analysis.warnings.append(f"No Tc can be quoted, because {problem}.")
         return False
     assert crossing
@@ -253,9 +248,9 @@ def _problem(crossing: Crossing | None, exponents: Exponents | None, scaling: Sc
     return None
 
 
-def _may_jump(analysis: Analysis, exponents: Exponents | None) -> str | None:
+def _may_jump(analysis: Analysis, exponents: Exponents | None, start: float) -> str | None:
     """Why a transition that is not clearly first order is not clearly continuous either."""
-    scaling, near = analysis.scaling, f"near T = {analysis.guess:.5g}"
+    scaling, near = analysis.scaling, f"near T = {start:.5g}"
     remedy = "Only larger sizes can tell whether it is; allow more time"
     larger = {curve.size for curve in analysis.curves[len(analysis.curves) // 2 :]}
     if not scaling.universality and any(peaks.clear and peaks.size in larger for peaks in analysis.peaks):
@@ -305,6 +300,11 @@ def _fit_classifier(analysis: Analysis, readout: Readout, identity: dict[str, An
         )
         return
     analysis.classifier, analysis.cuts = crossing, cuts
+    analysis.guess = (
+        min(reference, crossing.tc, key=lambda tc: tc.error)
+        if crossing and not analysis.scaling.may_jump
+        else analysis.guess
+    )
     if exponents and readout.exponent and exponents.beta_over_nu.error < TESTABLE * abs(readout.exponent):
         analysis.transfer = "holds"
     if readout.readers and not readout.trained:

@@ -24,7 +24,8 @@ from critscale.systems.known import LATTICES
 
 GRAPH = "scale-free:gamma=6.5,kmin=4"
 PUBLISHED = {"classifier": "3.6595(5)", "binder": "3.6601(2)", "exact": "3.6599"}
-GRID_SIZES, GRID_STEP, GRID_HALF, COARSENINGS = (12, 16, 24, 32, 48), 0.01, 54, (1, 9, 27)
+GRID_SIZES, GRID_STEP, GRID_HALF = (16, 24, 32, 48, 64), 0.02, 27
+COARSENINGS = {1: "fine-grid", 9: "coarse-grid"}
 """The grid's temperatures lie at odd multiples of half a step from Tc, and so does every odd coarsening."""
 SHOWN_X = OPTIMAL_GRID <= 1.3
 
@@ -153,27 +154,31 @@ def grid_spacing(bench: Bench, seconds: float) -> Outcome:
         series = dict(zip(places, pool.map(draw, range(len(places))), strict=True))
     finally:
         pool.shutdown(cancel_futures=True)
-    rows, curves = [], []
-    for every in COARSENINGS:
+    rows, plots, window = [], [], (tc - GRID_HALF * GRID_STEP, tc + GRID_HALF * GRID_STEP)
+    for every, name in COARSENINGS.items():
         data = {(size, s.temperature): s.m for (size, step), s in series.items() if step % every == every // 2}
-        trained = train(data, tc=tc, dim=2, window=(tc - GRID_HALF * GRID_STEP, tc + GRID_HALF * GRID_STEP))
-        spacing = f"{every * GRID_STEP:g}"
-        rows.append(
-            _row(
-                f"beta/nu, with a spacing of {spacing}", trained.beta_over_nu, "can be affected", ISING_2D.beta_over_nu
+        trained, spacing = train(data, tc=tc, kind="optimal", dim=2, window=window), f"{every * GRID_STEP:g}"
+        shapes = np.array(trained.shapes)[:, SHOWN_X]
+        gap = f"{np.abs(shapes[-1] - shapes[len(shapes) // 2]).max():.2f}"
+        sizes = f"L = {trained.sizes[len(shapes) // 2]} and {trained.sizes[-1]}"
+        rows.append(_row(f"spacing {spacing}: beta/nu", trained.beta_over_nu, "", ISING_2D.beta_over_nu))
+        rows.append(_row(f"spacing {spacing}: largest gap between {sizes}", gap, "can be affected", 0))
+        curves = [
+            row
+            for size, shape in zip(trained.sizes, shapes, strict=True)
+            for row in points(f"$L$ = {size}", OPTIMAL_GRID[SHOWN_X], shape)
+        ]
+        plots.append(
+            Plot(
+                name, f"Temperatures {spacing} apart.", r"$|m| / \epsilon_L$", "optimal output $F$", curves, joined=True
             )
         )
-        scale = np.array(trained.sizes) ** ISING_2D.beta_over_nu
-        curves += points(
-            rf"$\Delta T$ = {spacing}", trained.sizes, trained.thresholds * scale, trained.threshold_errors * scale
-        )
     text = (
-        "One fixed window of Tc +- 0.54, with ever coarser temperatures. Once the spacing exceeds the transition's "
-        "width, no example lies near Tc, and the threshold no longer scales. The exponents from a coarse grid are then "
-        "wrong by more than their errors, and even a fine grid in so wide a window has large corrections to scaling."
+        "The optimal classifier, trained in the fixed window Tc +- 0.54 on a fine and on a coarse grid. Where the spacing "
+        "exceeds the transition's width, no example lies near Tc, so the output steepens with size instead of keeping "
+        "one form. The threshold stays between the two nearest temperatures' values of m, and suffers less."
     )
-    caption = "Thresholds times L^(1/8), with the known exponent. Perfect scaling would be a level line."
-    return text, rows, [Plot("grid-spacing", caption, "$L$", r"$\epsilon_L\, L^{1/8}$", curves, joined=True)]
+    return text, rows, plots
 
 
 def transfer(bench: Bench, seconds: float) -> Outcome:

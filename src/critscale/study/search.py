@@ -46,7 +46,7 @@ class Search:
         self.runner, self.system = runner, runner.system
         self.scaling = self.system.scaling
         self.ledger = Ledger(self.system.sites, PILOT_CHAINS, self.scaling.may_jump)
-        first = FIRST_STRETCH[self.system.random] if self.scaling.may_jump else min(self.scaling.components, 3)
+        first = FIRST_STRETCH[self.system.random] if self.scaling.may_jump else 1
         self._stretch: dict[int, int] = defaultdict(lambda: first)
 
     def probe_work(self, size: int) -> float:

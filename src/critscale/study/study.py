@@ -9,6 +9,7 @@ from typing import Any
 from critscale.data.task import Round
 from critscale.errors import CritscaleError
 from critscale.models.universality import Scaling
+from critscale.stats.estimate import Estimate
 from critscale.stats.tally import Observables
 from critscale.study import journal
 from critscale.study.analysis import Analysis, analyse
@@ -72,7 +73,7 @@ class Study:
             self.add(planned, self.budget.deadline if self.ledger.sizes else math.inf)
         analysis, cuts = self.analyse() if stored else None, 0
         while work := self._next_work(analysis):
-            temperature = (analysis and analysis.next_temperature) or temperature
+            temperature = self._toward(analysis.guess, temperature) if analysis and analysis.guess else temperature
             if self.sizes and one_size:
                 planned = self.planner.round({(self.sizes[0], place): work / len(peak) for place in peak})
             else:
@@ -136,6 +137,15 @@ class Study:
         notes = self.system.notes()
         result = result_of(analysis, self.system.label, self.window, samples, notes=notes, warnings=warnings, run=run)
         return replace(result, tree_estimates=self.system.tree_estimates())
+
+    def _toward(self, guess: Estimate, temperature: float) -> float:
+        """A vague guess counts for little, and no step goes beyond what the samples say anything about."""
+        sizes = self.ledger.sizes
+        if not sizes:
+            return temperature
+        reach = self.ledger.nearest(sizes[len(sizes) // 2], temperature)[1].reach * temperature**2
+        step = (guess.value - temperature) / (1 + (4 * guess.error / reach) ** 2)
+        return temperature + min(max(step, -reach / 2), reach / 2)
 
     def _observables(self, size: int) -> Observables:
         assert self.window
