@@ -49,6 +49,26 @@ def store(typing_context: Any, array: Any, index: Any, vector: Any) -> Any:
     return types.void(array, uint64, vector), generate
 
 
+@intrinsic(prefer_literal=True)
+def gather(typing_context: Any, words: Any, places: Any, first: Any, width: Any) -> Any:
+    """`words[places[first : first + width]]`. The width must be a constant."""
+    vector = Vector(width.literal_value)
+
+    def generate(context: Any, builder: Any, signature: Any, values: Any) -> Any:
+        source, table = (
+            context.make_array(kind)(context, builder, value).data
+            for kind, value in zip((words, places), values, strict=False)
+        )
+        found = context.get_value_type(vector)(None)
+        for lane in range(vector.width):
+            place = builder.load(builder.gep(table, [builder.add(values[2], values[2].type(lane))]))
+            word = builder.load(builder.gep(source, [builder.zext(place, ir.IntType(64))]))
+            found = builder.insert_element(found, word, ir.IntType(32)(lane))
+        return found
+
+    return vector(words, places, uint64, width), generate
+
+
 @intrinsic
 def popcount(typing_context: Any, word: Any) -> Any:
     return int64(uint64), lambda context, builder, signature, values: builder.ctpop(values[0])

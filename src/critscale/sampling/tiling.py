@@ -108,7 +108,7 @@ def _best_shape(lattice: Lattice, size: int) -> tuple[int, ...] | None:
             for bond in lattice.bonds
         )
 
-    return max(shapes, key=lambda shape: round(kept(shape), 9), default=None)
+    return max(shapes, key=lambda shape: (round(kept(shape), 9), shape), default=None)
 
 
 def _bundles(lattice: Lattice, shape: tuple[int, ...]) -> tuple[list[Bundle], list[Bundle]]:

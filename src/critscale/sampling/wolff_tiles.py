@@ -13,12 +13,12 @@ from numba import int64, njit, uint64
 
 from critscale.arrays import Array, Floats
 from critscale.sampling import streams
-from critscale.sampling.simd import load, popcount, rotate_left, store
+from critscale.sampling.simd import gather, load, popcount, rotate_left, store
 from critscale.sampling.streams import WIDE, draw_below, fill_biased
 from critscale.sampling.tiling import BITS, MOST_USES, Exit, Hop, Tiling
 
 WAVE = 8
-LEAPS = 12
+LEAPS = 14
 """In a visit, over all kinds of bond. A leap crosses up to two bonds of one kind."""
 COLUMNS = np.uint64(WIDE * MOST_USES)
 """Visits for which random bits are drawn at a time."""
@@ -126,12 +126,10 @@ def _run(
     clusters: int, magnetisation: Floats, energy: Floats, shots: Array,
 ) -> int:  # fmt: skip
     """The hops are tuples so that their loops unroll: Numba compiles this once for each set of lengths."""
-    one, wave, slots = uint64(1), uint64(WAVE), 2 * WAVE
-    while slots <= len(spins) + 1:
-        slots *= 2
-    queue, wrap = np.zeros(slots, np.uint32), uint64(slots - 1)
+    one, wave, far = uint64(1), uint64(WAVE), uint64(4 * len(spins))
+    queue = np.zeros(5 * len(spins) + 2 * WAVE, np.uint32)
     reached = np.zeros(len(spins), np.uint64)
-    tiles, work = np.empty(WAVE, np.uint32), np.empty((2, WAVE), np.uint64)
+    work = np.empty((2, WAVE), np.uint64)
     crossing = np.empty((len(sides), WAVE), np.uint64)
     bonds, scratch = np.empty((len(planes), COLUMNS), np.uint64), np.empty(COLUMNS, np.uint64)
     column, flips = COLUMNS, 0
@@ -146,29 +144,31 @@ def _run(
                     fill_biased(lanes, planes, reuse, bonds, scratch)
                     column = uint64(0)
                 count = min(wave, tail - head)
-                for k in range(wave):  # what lies beyond the queue's end is flooded too, and then ignored
-                    tiles[k] = tile = queue[(head + k) & wrap]
-                    work[0, k], work[1, k] = reached[tile], spins[tile] ^ polarity
-                head += count
-                flooded, beyond = _flood(load(work, 0, WAVE), load(work, WAVE, WAVE), inner, bonds, column)
+                # What lies beyond the queue's end is flooded too, and then ignored.
+                seeds, aligned = gather(reached, queue, head, WAVE), gather(spins, queue, head, WAVE) ^ polarity
+                flooded, beyond = _flood(seeds, aligned, inner, bonds, column)
                 store(work, 0, flooded)
                 store(work, WAVE, beyond)
                 _cross_rims(flooded, outer, bonds, column, crossing)
                 for k in range(count):
-                    tile, cluster = tiles[k], work[0, k]
+                    tile, cluster = queue[head + k], work[0, k]
                     reached[tile] = unfinished = (work[1, k] | reached[tile]) & ~cluster
                     spins[tile] ^= cluster
                     flips += popcount(cluster)
-                    queue[tail & wrap] = tile
+                    queue[tail] = tile
                     tail += uint64(unfinished != 0)
                     for side in sides:
                         other = neighbours[tile, side]
                         hit = crossing[side, k] & (spins[other] ^ polarity)
                         waiting = reached[other]
                         reached[other] = waiting | hit
-                        queue[tail & wrap] = other
+                        queue[tail] = other
                         tail += uint64((waiting == 0) & (hit != 0))
-                column += count
+                head, column = head + count, column + count
+                if head > far:  # a tile waits only once at a time, so this makes room
+                    for k in range(tail - head):
+                        queue[k] = queue[head + k]
+                    head, tail = uint64(0), tail - head
         magnetisation[measurement], energy[measurement] = _measure(spins, width, neighbours, terms, term_couplings)
         if len(shots):
             for tile in range(uint64(len(spins))):
