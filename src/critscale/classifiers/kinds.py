@@ -13,6 +13,7 @@ from critscale.arrays import Floats
 from critscale.classifiers.threshold import Learned, Phases, balance_point
 
 ONE_PARAMETER, MLP = "one-parameter", "mlp"
+FUNCTIONS_OF_ABS_M = (ONE_PARAMETER, "two-node", "optimal")
 KERNELS = ("smooth", "step")
 """The one-parameter classifier's outputs."""
 READ_OUT_GAIN = 8.0

@@ -15,7 +15,8 @@ UNITS = 100
 MEMBERS = 3
 """Networks for each size, from different seeds. The output is their mean, and their spread is part of its error."""
 MOST_INPUTS = 20_000
-BATCH = 256
+FIRST_BATCH, LAST_BATCH, DOUBLING = 256, 1024, 400_000
+"""The batch doubles after every so many examples. Late steps need less noise more than they need to be many."""
 FIRST_RATE, LAST_RATE = 0.15, 0.004
 AVERAGED_FROM = 0.6
 """The weights are averaged over the rest of the training, which removes the noise of single lessons."""
@@ -83,9 +84,10 @@ def train_network(
         (UNITS,), activation="logistic", max_iter=1, warm_start=True, shuffle=False, random_state=seed
     )
     means: list[Floats] = []
-    late = 0
+    late = seen = 0
     for done, spins, labels in lessons:
-        batch, scaled = min(BATCH, len(labels)), inputs(spins, model) * scale
+        batch = min(FIRST_BATCH << seen // DOUBLING, LAST_BATCH, len(labels))
+        scaled, seen = inputs(spins, model) * scale, seen + len(labels)
         network.set_params(
             learning_rate_init=FIRST_RATE * (LAST_RATE / FIRST_RATE) ** done,
             batch_size=batch,

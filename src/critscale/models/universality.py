@@ -34,7 +34,7 @@ class Universality:
 
     @property
     def slack(self) -> tuple[float, float]:
-        """An error for 1/nu and for beta/nu, which covers how the logarithms shift them at the sizes that are sampled."""
+        """An error for 1/nu and for beta/nu, which covers how the logarithms shift them at ordinary sizes."""
         return LOGARITHM_SLOPE * self.logarithms[0] / 2, LOGARITHM_SLOPE * self.logarithms[1] / 2
 
 

@@ -17,8 +17,8 @@ FIGURES = {
     "result": "crossing binder susceptibility observable collapse drift cuts decay histogram",
     "explanation": "output thresholds units weights",
     "confusion": "confusion",
-    "paper": "large-network two-node thresholds same-function fine-grid coarse-grid triangular-large triangular cuts cubic "
-    "scale-free",
+    "paper": "large-network two-node thresholds same-function fine-grid coarse-grid triangular-large triangular "
+    "cuts cubic scale-free",
 }
 
 

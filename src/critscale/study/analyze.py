@@ -20,13 +20,14 @@ from critscale.scaling.curves import M2, Curve
 from critscale.scaling.density_curve import DensityCurve
 from critscale.scaling.interpolation import InterpolatedCurve
 from critscale.stats.tally import Observables
-from critscale.study.analysis import Analysis, analyse
+from critscale.study.analysis import Analysis
 from critscale.study.energy_check import with_checked_energies
 from critscale.study.ledger import Ledger
 from critscale.study.observables import SUPPLIED_BLOCKS, moments, tally_of
 from critscale.study.readout import ClassifierLike, Readout, Window, choose_readout, loaded, observables_for, readers_of
 from critscale.study.result import Result, result_of
 from critscale.study.screening import Screened, screen
+from critscale.study.verdict import analyse
 
 SizeObservables = Callable[[int, int], Observables]
 """From a size and its sites."""

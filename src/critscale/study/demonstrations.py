@@ -174,9 +174,9 @@ def grid_spacing(bench: Bench, seconds: float) -> Outcome:
             )
         )
     text = (
-        "The optimal classifier, trained in the fixed window Tc +- 0.54 on a fine and on a coarse grid. Where the spacing "
-        "exceeds the transition's width, no example lies near Tc, so the output steepens with size instead of keeping "
-        "one form. The threshold stays between the two nearest temperatures' values of m, and suffers less."
+        "The optimal classifier, trained in the fixed window Tc +- 0.54 on a fine and on a coarse grid. Where the "
+        "spacing exceeds the transition's width, no example lies near Tc, so the output steepens with size instead "
+        "of keeping one form. The threshold suffers less."
     )
     return text, rows, plots
 
@@ -222,7 +222,7 @@ def other_class(bench: Bench, seconds: float) -> Outcome:
         _row("Tc, classifier", _tc(result, "classifier"), "none"),
         _row("Tc, Binder", _tc(result, "binder"), "", LATTICES["cubic"]),
     ]
-    text = f"The square lattice's classifier has the exponent {trained.beta_over_nu}, so in three dimensions its curves do not cross at Tc."
+    text = f"The square lattice's exponent, {trained.beta_over_nu}, is wrong in 3D, so the curves do not cross at Tc."
     return (
         text,
         rows,

@@ -33,8 +33,13 @@ SIZE_STEP = 3.3
 """The least ratio of sites between the sizes that are tried."""
 
 
-class OutOfProbes(Exception):
+class OutOfProbes(CritscaleError):
     """The search has had all that it may have."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "The chains do not pass between the phases, as at a first-order transition; use smaller sizes."
+        )
 
 
 class Search:

@@ -12,7 +12,7 @@ from critscale.models.universality import Scaling
 from critscale.stats.estimate import Estimate
 from critscale.stats.tally import Observables
 from critscale.study import journal
-from critscale.study.analysis import Analysis, analyse
+from critscale.study.analysis import Analysis
 from critscale.study.budget import PATIENCE, Budget
 from critscale.study.ledger import Ledger
 from critscale.study.planner import Planner
@@ -20,6 +20,7 @@ from critscale.study.readout import Readout, Window, observables_for
 from critscale.study.result import Result, result_of
 from critscale.study.runner import Runner
 from critscale.study.search import OutOfProbes, Search
+from critscale.study.verdict import analyse
 
 Progress = Callable[[Callable[[], float], str], None]
 """Called with a function that gives the share done, and a line about the present state."""
@@ -200,7 +201,7 @@ def inconclusive(pilot: Ledger, scaling: Scaling, one_size: bool = False) -> Ana
     if pilot.unmixed:
         return Analysis(curves, scaling, None, warnings=[
             f"No Tc can be quoted, because at size {min(pilot.unmixed)} chains that start ordered and disordered stay "
-            "apart, as at a strongly first-order transition. Allow more time, or sample smaller sizes and analyze those."
+            "apart, as at a strongly first-order transition. Allow more time, or analyze smaller sizes."
         ])  # fmt: skip
     analysis = analyse(curves[-1:] if one_size else curves, scaling, None)
     if analysis.tc or analysis.crossover or (len(curves) < 2 and not one_size):

@@ -1,6 +1,5 @@
 """From what a user types to a system."""
 
-import math
 import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
@@ -93,7 +92,7 @@ class Absent(Ensemble):
         raise CritscaleError(f"A result does not hold {self.name}; give replay that system as well.")
 
     def energy_scale(self) -> float:
-        return math.inf
+        return 0.0  # so that an analysis allows for anything that a crystal field can do
 
     def graph(self, size: int, rng: Any) -> NoReturn:
         self.mean_degree()

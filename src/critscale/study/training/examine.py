@@ -7,7 +7,7 @@ import numpy as np
 from critscale.arrays import Array, Floats
 from critscale.classifiers.classifier import Classifier
 from critscale.classifiers.examples import Examples
-from critscale.classifiers.kinds import MLP, ONE_PARAMETER, output
+from critscale.classifiers.kinds import FUNCTIONS_OF_ABS_M, MLP, ONE_PARAMETER, output
 from critscale.classifiers.readers import Functions, Readers
 from critscale.classifiers.threshold import Interval
 from critscale.study.training.source import Request, Source
@@ -57,6 +57,12 @@ class Subject:
         assert isinstance(trained, Classifier)
         return dict(zip(trained.sizes, trained.thresholds, strict=True)).get(self.size) or trained.threshold(self.size)
 
+    def explained_widely(self, tc: float, key: int) -> float:
+        if isinstance(self.classifier, Classifier) and self.classifier.kind in FUNCTIONS_OF_ABS_M:
+            return 1.0
+        wide = self.examples(self.source.test_window(self.size, tc), WIDE, key)
+        return self.explained(wide, self.outputs(wide))
+
     def explained(self, examples: Examples, outputs: Floats) -> float:
         if self.reads_spins:
             return examples.explained(outputs)
@@ -89,9 +95,7 @@ class Findings:
 
 def explained_shares(classifier: Classifier, source: Source, pool: Workers) -> list[float]:
     def share(size: int) -> float:
-        subject = Subject(classifier, source, size)
-        wide = subject.examples(source.test_window(size, classifier.training.tc), WIDE, key=0)
-        return subject.explained(wide, subject.outputs(wide))
+        return Subject(classifier, source, size).explained_widely(classifier.training.tc, key=0)
 
     return list(pool.executor.map(share, classifier.sizes))
 
@@ -102,7 +106,6 @@ def examine(subject: Subject, tc: float, window: Interval) -> Findings:
     outputs = subject.outputs(near)
     if not isinstance(subject.classifier, Classifier) and np.cov(outputs, near.abs_m)[0, 1] < 0:
         subject, outputs = replace(subject, reversed=True), 1 - outputs
-    wide = subject.examples(subject.source.test_window(subject.size, tc), WIDE, key=4)
     threshold, error = near.threshold(outputs) if subject.reads_spins else subject.own_threshold(), 0.0
     if subject.reads_spins and threshold:
         part = np.arange(len(outputs)) * 40 * PARTS // len(outputs) % PARTS
@@ -116,7 +119,7 @@ def examine(subject: Subject, tc: float, window: Interval) -> Findings:
         "optimal": near.cross_entropy(optimal[near.bins], tc),
     }
     return Findings(
-        subject.size, near.sites, window, threshold, error, subject.explained(wide, subject.outputs(wide)),
+        subject.size, near.sites, window, threshold, error, subject.explained_widely(tc, key=4),
         subject.explained(near, outputs), losses, *_responses(subject, near), subject.reversed,
         near.binned(near.abs_m), means, np.sqrt(near.binned((outputs - means[near.bins]) ** 2)), optimal,
         np.bincount(near.bins, near.weights).astype(float),

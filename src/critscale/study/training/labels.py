@@ -78,17 +78,23 @@ def confusion(
 def find_labels(source: Source, pool: Workers) -> Estimate:
     """Confusion says where to look, and the Binder crossing there gives the precision."""
     rough = extrapolated(_accuracies(source, None, pool))
-    tc, reasons = source.binder_tc(rough.value if rough else None)
-    if tc is None:
-        hint = f" Confusion suggests T = {rough}, which you may give as --tc." if rough else ""
-        reason = reasons[0] if reasons else "The transition is not continuous."
-        raise CritscaleError(f"The labels need a Tc, and {source.name} gave none. {reason}{hint}")
+    tc = continuous_tc(source, rough.value if rough else None, f" Confusion suggests T = {rough}." * bool(rough))
     found = (
         f"Confusion gave {rough}, and the Binder crossing"
         if rough
         else "Confusion found no peak, so the Binder crossing"
     )
     source.notes.append(f"No Tc was given or known. {found} {tc} made the labels; its error is in the exponent's.")
+    return tc
+
+
+def continuous_tc(source: Source, near: float | None, hint: str = "") -> Estimate:
+    tc, reasons = source.binder_tc(near)
+    if tc is None:
+        reason = reasons[0] if reasons else "Its transition is not continuous, and has no exponent to learn."
+        raise CritscaleError(
+            f"The labels need a Tc of a continuous transition, and {source.name} gave none. {reason}{hint}"
+        )
     return tc
 
 

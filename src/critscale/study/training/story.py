@@ -34,7 +34,7 @@ def output_section(found: list[Findings], source: Source, eps_0: Estimate | None
     plots = [Plot("output", caption, label, "output $F$", rows + points(OPTIMAL, *curve), reference=OPTIMAL)]
     text = "The threshold is the abs(m) at which the output is one half. "
     if eps_0 and exponent:
-        text += f"It falls as eps_0 {scaling.symbol}^(-beta/nu), with eps_0 = {eps_0} and beta/nu = {exponent} (both fitted)."
+        text += f"A fit of eps_0 {scaling.symbol}^(-beta/nu) to it gives eps_0 = {eps_0} and beta/nu = {exponent}."
         plots.append(
             threshold_plot([(f.size, f.threshold) for f in found if f.threshold], source.scaling, eps_0, exponent)
         )
@@ -57,7 +57,7 @@ def threshold_plot(thresholds: list[tuple[int, float]], scaling: Scaling, eps_0:
     sizes, values = np.array(thresholds).T
     fit = [eps_0.value * scaling.length(size) ** -exponent.value for size in sizes]
     return Plot(
-        "thresholds", "The thresholds, and the power law that they approach. Small sizes carry corrections to scaling.",
+        "thresholds", "The thresholds, and the power law that they approach once corrections to scaling fade.",
         f"${scaling.size_symbol}$", r"threshold $\epsilon$", points("learned", sizes, values) + points("fit", sizes, fit),
         reference="fit", logarithmic=True,
     )  # fmt: skip
@@ -66,8 +66,8 @@ def threshold_plot(thresholds: list[tuple[int, float]], scaling: Scaling, eps_0:
 def tests_section(found: list[Findings], tc: float, assumed: dict[str, float]) -> Section:
     text = (
         f"The losses are cross entropies in the training window, with labels from Tc = {tc:.8g} "
-        f"({'assumed' if assumed else 'fitted'}). No function of m can beat the optimal one. The responses are the root "
-        "mean square change of the output; one that reads a ferromagnet's abs(m) alone has none."
+        f"({'assumed' if assumed else 'fitted'}). No function of m can beat the optimal one. The responses are the "
+        "root mean square change of the output; one that reads a ferromagnet's abs(m) alone has none."
     )
     table = [
         {"size": entry.size}

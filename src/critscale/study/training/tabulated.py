@@ -16,7 +16,6 @@ from critscale.scaling.curves import binder
 from critscale.scaling.density_curve import DensityCurve
 from critscale.scaling.ordering import MIDWAY
 from critscale.stats.estimate import Estimate
-from critscale.study.analysis import analyse
 from critscale.study.observables import moments
 from critscale.study.training.source import (
     CONFUSION_WIDTHS,
@@ -28,6 +27,7 @@ from critscale.study.training.source import (
     evenly,
     shape_of,
 )
+from critscale.study.verdict import analyse
 
 TEMPERATURES = 200
 DRAWS = 1000

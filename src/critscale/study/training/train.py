@@ -9,7 +9,7 @@ from typing import Any
 import numpy as np
 
 from critscale.classifiers.classifier import Classifier, Training, fingerprint_of
-from critscale.classifiers.kinds import KINDS, MLP, ONE_PARAMETER
+from critscale.classifiers.kinds import FUNCTIONS_OF_ABS_M, KINDS, MLP, ONE_PARAMETER
 from critscale.classifiers.threshold import Interval, Learned
 from critscale.data.roles import Columns
 from critscale.data.series import Data
@@ -20,7 +20,7 @@ from critscale.study import settings
 from critscale.study.budget import Budget
 from critscale.study.study import Progress
 from critscale.study.training.examine import explained_shares
-from critscale.study.training.labels import find_labels
+from critscale.study.training.labels import continuous_tc, find_labels
 from critscale.study.training.networks import learn_networks
 from critscale.study.training.opening import open_source
 from critscale.study.training.power_law import NO_POWER_LAW, QUADRATURE_ERROR, fit_thresholds
@@ -28,8 +28,6 @@ from critscale.study.training.source import Source
 from critscale.study.training.tabulated import Landau
 from critscale.study.workers import open_workers
 from critscale.systems.catalogue import SystemLike
-
-BLIND_TO_ALL_BUT_ABS_M = (ONE_PARAMETER, "two-node", "optimal")
 
 
 def train(
@@ -60,7 +58,7 @@ def train(
         time: Wall time. The default is a minute for a system, and for an mlp a fixed number of examples.
     """
     budget, kind = Budget.of(time, None, monotonic()), str(kind).strip().lower()
-    budget.reserve = overhead + 0.2 + (kind not in BLIND_TO_ALL_BUT_ABS_M) * min(2, 0.1 * budget.left)
+    budget.reserve = overhead + 0.2 + (kind not in FUNCTIONS_OF_ABS_M) * min(2, 0.1 * budget.left)
     if kind not in (*KINDS, MLP):
         raise unknown("kind of classifier", kind, [*KINDS, MLP])
     sizes, seed = settings.size_list(sizes), settings.seed_or_fresh(seed)
@@ -81,6 +79,8 @@ def train(
         if tc is None:
             found = find_labels(opened, local)
             tc, tc_error = found.value, found.error
+        elif opened.scaling.may_jump:
+            continuous_tc(opened, tc)  # a first-order transition has no exponent to learn
         interval = _checked(window, tc)
         if kind == MLP:
             report = progress or (lambda share, state: None)
@@ -92,7 +92,8 @@ def train(
         known = opened.scaling.universality
         training = Training(
             opened.name, opened.identity, opened.model.name, opened.scaling.dimension, known.name if known else None,
-            known.nu if known else None, tc, [list(entry.window) for entry in learned], seed,
+            known.nu if known else None, tc, [list(entry.window) for entry in learned],
+            seed if opened.has_spins else None,
             opened.notes + [NO_POWER_LAW] * (not fits), tc_error, None if opened.identity else _files(source, reading),
         )  # fmt: skip
         thresholds = np.array([entry.threshold for entry in learned])
@@ -102,7 +103,7 @@ def train(
             kind, [1.0] * len(learned), [entry.shape for entry in learned if entry.shape],
             [entry.sites for entry in learned], networks, fingerprint_of(networks),
         )  # fmt: skip
-        if kind in BLIND_TO_ALL_BUT_ABS_M:
+        if kind in FUNCTIONS_OF_ABS_M:
             return classifier
         return replace(classifier, explained=explained_shares(classifier, opened, local))
 
@@ -135,5 +136,5 @@ def _files(source: Any, reading: dict[str, Any]) -> dict[str, Any] | None:
     paths = source if isinstance(source, list | tuple) else [source]
     if not all(isinstance(path, str | Path) for path in paths):
         return None
-    temperatures = reading["temperatures"] and str(reading["temperatures"])
-    return reading | {"paths": list(map(str, paths)), "temperatures": temperatures}
+    *paths, listed = (path and str(Path(path).expanduser().absolute()) for path in (*paths, reading["temperatures"]))
+    return reading | {"paths": paths, "temperatures": listed}
