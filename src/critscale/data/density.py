@@ -127,11 +127,14 @@ def _is_density_file(path: Path) -> bool:
 
 def _read(path: Path, dim: int | None) -> DensityOfStates:
     table = sniff(path)
-    names = [simplified(name) for name in table.header or ()][: table.width]
-    columns = dict(zip(names, np.concatenate(list(table.chunks(range(len(names))))).T, strict=False))
-    weight = next((name for name in (*LOGARITHMS, *COUNTS) if name in columns), None)
-    if weight is None or not {"e", "m"} <= set(columns) or len(set(names)) < len(names):
+    header = [simplified(name) for name in table.header or ()][: table.width]
+    weight = next((name for name in (*LOGARITHMS, *COUNTS) if name in header), "")
+    names = ["e", "m", weight, *["error"] * ("error" in header)]
+    if any(header.count(name) != 1 for name in names):
         raise CritscaleError(f"{path} is no density of states; it needs each of the columns {HEADER} once.")
+    columns = dict(
+        zip(names, np.concatenate(list(table.chunks([header.index(name) for name in names]))).T, strict=True)
+    )
     rows = np.lexsort((columns["m"], columns["e"]))
     rows = rows if weight in LOGARITHMS else rows[columns[weight][rows] > 0]
     energy, total = columns["e"][rows], columns["m"][rows]

@@ -85,9 +85,11 @@ class Magnet(System):
         return self.sites(size) * round(24 + 24 * self.degree(size) + 16 * len(self.model.spin_shape))
 
     def ladder(self) -> list[int]:
-        """Where the transition may be first order, chains soon stop mixing, so the sizes are smaller and closer."""
-        fine = self.scaling.may_jump and isinstance(self.base, Lattice)
-        sizes = self.base.fine_ladder() if fine else self.base.ladder()  # type: ignore[attr-defined]
+        sizes = self.base.ladder()
+        if isinstance(self.base, Complete) and not self.drawn_directly:
+            sizes = [8 << doublings for doublings in range(9)]  # a sweep costs the square of the size
+        elif isinstance(self.base, Lattice) and self.scaling.may_jump:
+            sizes = self.base.fine_ladder()  # chains soon stop mixing
         return [size for size in sizes if self._objection(size) is None]
 
     def check_shape(self, size: int) -> None:

@@ -58,7 +58,8 @@ def threshold_plot(thresholds: list[tuple[int, float]], scaling: Scaling, eps_0:
     fit = [eps_0.value * scaling.length(size) ** -exponent.value for size in sizes]
     return Plot(
         "thresholds", "The thresholds, and the power law that they approach once corrections to scaling fade.",
-        f"${scaling.size_symbol}$", r"threshold $\epsilon$", points("learned", sizes, values) + points("fit", sizes, fit),
+        f"${scaling.size_symbol}$", r"threshold $\epsilon$",
+        points("learned", sizes, values) + points("fit", sizes, fit),
         reference="fit", logarithmic=True,
     )  # fmt: skip
 
