@@ -1,19 +1,17 @@
 """`critscale tc`, as a user runs it, against the known Tc of each system named on the command line.
 
-With no names it takes every built-in lattice in two and three dimensions. Other options go to the command.
+A name may end in a model, as square/potts:q=3 does. With no names it takes every built-in lattice in two and three
+dimensions. Other options go to the command.
 """
 
 import argparse
 import json
 import resource
-import subprocess
-import sys
-import time
 
-from measure import print_table
+from measure import print_table, timed_command
 
 from critscale import Estimate
-from critscale.systems.catalogue import as_system
+from critscale.systems.catalogue import as_magnet
 from critscale.systems.known import known_tc
 from critscale.systems.named_lattices import CELLS
 
@@ -23,22 +21,22 @@ def estimate(fields: dict | None) -> Estimate | None:
 
 
 def row(name: str, seed: int, options: list[str]) -> list[str]:
-    started = time.monotonic()
-    command = [sys.executable, "-m", "critscale", "tc", name, "--json", "--seed", str(seed), *options]
-    result = json.loads(subprocess.run(command, capture_output=True, check=False).stdout)
-    seconds, truth = time.monotonic() - started, known_tc(as_system(name))
+    system, _, model = name.partition("/")
+    run = timed_command("tc", system, "--model", model or "ising", "--json", "--seed", seed, *options)
+    result, truth = json.loads(run.output), known_tc(as_magnet(system, model or "ising"))
     classifier, binder = (estimate(entry and entry["tc"]) for entry in result["estimators"].values())
     tc = estimate(result["tc"])
     return [
         name,
         f"{truth:.7f}" if truth else "none",
+        result["verdict"] + (f", latent heat {estimate(result['latent_heat'])}" if result["latent_heat"] else ""),
         str(classifier or "none"),
-        str(binder or result["verdict"]),
+        str(binder or tc or "none"),
         f"{tc.error / truth:.1e}" if tc else "",
         f"{(tc.value - truth) / tc.error:+.1f}" if tc else "",
         *(str(estimate(exponent) or "") for exponent in result["exponents"].values()),
         f"{classifier.statistical / binder.statistical:.2f}" if classifier else "",
-        f"{seconds:.0f}",
+        f"{run.seconds:.0f}",
     ]
 
 
@@ -47,7 +45,8 @@ def main() -> None:
     parser.add_argument("systems", nargs="*", default=[name for name in CELLS if name != "chain"])
     parser.add_argument("--seeds", default="1")
     arguments, options = parser.parse_known_args()
-    header = ["system", "known Tc", "classifier", "Binder", "relative error", "z", "nu", "beta/nu", "noise ratio", "s"]
+    header = ["system", "known Tc", "verdict", "classifier", "Binder", "relative error", "z", "nu", "beta/nu"]
+    header += ["noise ratio", "s"]
     seeds = [int(seed) for seed in arguments.seeds.split(",")]
     print_table(header, (row(name, seed, options) for name in arguments.systems for seed in seeds))
     print(f"Peak memory: {resource.getrusage(resource.RUSAGE_CHILDREN).ru_maxrss / 1e6:.2f} GB")

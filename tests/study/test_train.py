@@ -54,3 +54,10 @@ def test_a_broken_classifier_file_is_refused(tmp_path, text):
     (tmp_path / "c.json").write_text(text)
     with pytest.raises(CritscaleError, match="not a whole classifier"):
         critscale.load_classifier(tmp_path / "c.json")
+
+
+def test_a_run_folder_trains_like_its_system(tmp_path):
+    critscale.find_tc("square", sizes=[16, 32, 64], error=1e-3, seed=1, run=tmp_path)
+    stored, fresh = critscale.train(tmp_path), critscale.train("square", sizes=[16, 32, 64], time=1e-9, seed=2)
+    assert stored.thresholds == pytest.approx(fresh.thresholds, rel=0.025)
+    assert stored.beta_over_nu.deviation(0.125) < 3.5

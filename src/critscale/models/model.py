@@ -65,7 +65,7 @@ class Model(ABC):
         """Accepted numbers in the form that `sample` gives, with any shape before the spins' own axis."""
 
     def has_spins_of(self, other: "Model") -> bool:
-        return (type(self), self.components) == (type(other), other.components)
+        return type(self) is type(other) and self.components == other.components and self.coupling * other.coupling > 0
 
     def totals(self, spins: Array) -> Floats:
         """(samples, components)"""

@@ -16,13 +16,15 @@ ABS_M, M2, M4, OUTPUT = range(4)
 
 LEAST_OVERLAP = 0.1
 FEWEST_SURVIVORS = 10
+EMPTY = 1e-100
+"""It gives a system whose spins are all zero the cumulant of disorder."""
 
 Quantity = Callable[[Array], Array]
 """An analytic function of the means, which run along the last axis."""
 
 
 def binder(means: Array) -> Array:
-    return 1 - means[..., M4] / (3 * means[..., M2] ** 2)
+    return 1 - (means[..., M4] + EMPTY) / (3 * means[..., M2] ** 2 + EMPTY)
 
 
 def mean_output(means: Array) -> Array:

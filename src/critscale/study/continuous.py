@@ -85,8 +85,10 @@ def _may_jump(analysis: Analysis, exponents: Exponents | None, start: float) -> 
     larger = {curve.size for curve in analysis.curves[len(analysis.curves) // 2 :]}
     if not scaling.universality and any(peaks.clear and peaks.size in larger for peaks in analysis.peaks):
         return f"the energy has two peaks {near}, as at a weakly first-order transition. {remedy}"
+    doubtful = scaling.may_jump and not scaling.universality
+    if doubtful and scaling.dimension is None:  # the scatter of the graphs' own Tc makes a jump look like a power law
+        return f"on most graphs this model's transition is first order, and the one {near} may be. {remedy}"
     if exponents:
-        doubtful = scaling.may_jump and not scaling.universality
         sharpening = exponents.inverse_nu.value + (2 if doubtful else -2) * exponents.inverse_nu.error
         if sharpening > LIKE_THE_VOLUME[doubtful] * (1 if scaling.in_sites else scaling.dimension or 1):
             return f"the transition {near} sharpens about as fast as the volume grows, as if first order. {remedy}"

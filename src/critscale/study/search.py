@@ -63,13 +63,13 @@ class Search:
             if is_extra and not self._may_probe(size):
                 raise OutOfProbes
             self.probes += 1
+            self.ledger.unmixed.pop(size, None)
             self.runner.run(Round((self._task(size, temperature),), (1,)), self.ledger, lambda size: moments)
             if size not in self.ledger.unmixed:
                 break
             self._stretch[size] *= 4
             if self._stretch[size] > LONGEST_STRETCH:
                 raise OutOfProbes
-            del self.ledger.unmixed[size]
         return next(t for t in reversed(self.ledger.tallies(size)) if t.temperature == temperature)
 
     def critical_window(self, largest: int | None, start: float | None = None) -> Window | None:

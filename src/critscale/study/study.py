@@ -201,11 +201,12 @@ def inconclusive(pilot: Ledger, scaling: Scaling, one_size: bool = False) -> Ana
     if pilot.unmixed:
         return Analysis(curves, scaling, None, warnings=[
             f"No Tc can be quoted, because at size {min(pilot.unmixed)} chains that start ordered and disordered stay "
-            "apart, as at a strongly first-order transition. Allow more time, or analyze smaller sizes."
+            "apart, as at a strongly first-order transition, or where order is never more than metastable. "
+            "Allow more time, or analyze smaller sizes."
         ])  # fmt: skip
-    analysis = analyse(curves[-1:] if one_size else curves, scaling, None)
-    if analysis.tc or analysis.crossover or (len(curves) < 2 and not one_size):
-        analysis = Analysis(analysis.curves, scaling, None)
+    analysis = analyse(curves[-1:] if one_size else curves, scaling, None) if one_size or len(curves) > 1 else None
+    if analysis is None or analysis.tc or analysis.crossover:
+        analysis = Analysis(analysis.curves if analysis else [], scaling, None)
         analysis.warnings.append("No Tc can be quoted, because the search for it has not finished. Allow more time.")
     return analysis
 

@@ -32,6 +32,7 @@ LATTICES = {
 OTHER_MODELS = {
     ("cubic", "xy"): 2.2018441,
     ("cubic", "heisenberg"): 1 / 0.693003,
+    ("square", "xy"): 0.89294,
     ("square", "blume-capel:d=0"): 1.6938,
 }
 

@@ -23,7 +23,8 @@ class FromRun(Simulated):
 
     def phases(self, sizes: list[int], tc: float, window: Interval | None, whole: bool) -> list[Phases]:
         first = ledger_of(self._folder, self.system, lambda size: moments)
-        sizes = among(first.sizes, sizes or [size for size in first.sizes if self.sites(size) >= FEWEST_SITES])
+        large = [size for size in first.sizes if self.sites(size) >= FEWEST_SITES]
+        sizes = among(first.sizes, sizes or (large if len(large) > 2 else None))
         observables = {
             size: MomentsAndDensity.around(shape_of(first.curve(size), tc), self.sites(size), bool(window), whole)
             for size in sizes
