@@ -67,7 +67,7 @@ def plot(runs: list[dict], path: Path) -> None:
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=100, help="in each family")
+    parser.add_argument("--runs", type=int, default=80, help="in each family")
     parser.add_argument("--seconds", type=float, default=4.0, help="of one core, for each run")
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))

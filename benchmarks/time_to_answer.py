@@ -12,7 +12,7 @@ import time
 from concurrent.futures import ProcessPoolExecutor
 
 import numpy as np
-from measure import print_table, timed_command
+from measure import DOCS, timed_command, write_table
 from peers import mcising_chain
 
 from critscale.systems.catalogue import as_system
@@ -51,19 +51,20 @@ def ours(job: tuple[str, int, float]) -> tuple[float, float]:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--seconds", type=float, default=60, help="of CPU, for one run of the baseline")
-    parser.add_argument("--repeats", type=int, default=8, help="of the baseline; ours gets three times as many")
+    parser.add_argument("--repeats", type=int, default=6, help="of the baseline; ours gets four times as many")
     arguments, rows = parser.parse_args(), []
     with ProcessPoolExecutor(os.cpu_count()) as pool:
         for name, (sizes, _) in PLANS.items():
             ours((name, 0, 1.0))  # compiles
             theirs = list(pool.map(baseline, [(name, seed, arguments.seconds) for seed in range(arguments.repeats)]))
-            jobs = [(name, seed, round(0.95 * SHARE * arguments.seconds, 2)) for seed in range(3 * arguments.repeats)]
+            jobs = [(name, seed, round(0.98 * SHARE * arguments.seconds, 2)) for seed in range(4 * arguments.repeats)]
             distances, seconds = np.array(list(pool.map(ours, jobs))).T
             by_pair = np.sqrt(np.mean(np.square(theirs), axis=0))
             pair = " and ".join(str(sizes[n]) for n in PAIRS[np.argmin(by_pair)])
             figures = f"{arguments.seconds:g}", f"{by_pair.min():.1e}", f"{seconds.mean():.2f}"
             rows.append([name, pair, *figures, f"{np.sqrt(np.mean(distances**2)):.1e}"])
-    print_table(["lattice", "best pair", "baseline: CPU s", "rms distance", "critscale: CPU s", "rms distance"], rows)
+    header = ["lattice", "best pair", "baseline: CPU s", "rms distance", "critscale: CPU s", "rms distance"]
+    write_table(DOCS / "speed.md", "answer", header, rows)
 
 
 if __name__ == "__main__":

@@ -1,5 +1,6 @@
 """Find critical temperatures and exponents, with error bars that hold."""
 
+import gc
 import logging
 import signal
 import sys
@@ -191,6 +192,7 @@ def main() -> None:
     logging.disable(logging.ERROR)  # Dask logs a traceback for a lost connection, which we report in one line
     for stop in (signal.SIGINT, signal.SIGTERM):  # a cluster's wall-time limit is another Ctrl-C
         signal.signal(stop, signal.default_int_handler)
+    gc.set_threshold(100_000)  # collecting while Numba loads, and again on leaving, costs a fifth of a short run
     try:
         app()
     except CritscaleError as error:
@@ -201,3 +203,5 @@ def main() -> None:
         sys.exit(BAD_INPUT)
     except KeyboardInterrupt:
         sys.exit(INTERRUPTED)
+    finally:
+        gc.freeze()

@@ -8,7 +8,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.ndimage import gaussian_filter1d
 
 from critscale.arrays import Floats
 from critscale.scaling.curves import Curve
@@ -60,6 +59,8 @@ def find_peaks(curves: Sequence[Curve]) -> list[Peaks]:
 
 
 def _peaks(curve: Curve, tally: Tally) -> Peaks | None:
+    from scipy.ndimage import gaussian_filter1d
+
     assert tally.histogram
     energies, deviation = tally.histogram.energies, np.sqrt(tally.energy_variance)
     blur = max(SMOOTHING * deviation, LEVELS * tally.temperature) / tally.histogram.width

@@ -66,7 +66,7 @@ def find_tc(
         overhead: Seconds of `time` that the caller spends itself.
     """
     budget = Budget.of(time, error, monotonic())
-    budget.reserve = overhead + ANALYSIS_SECONDS
+    budget.reserve = overhead + min(ANALYSIS_SECONDS, 0.03 * budget.left)
     sizes = settings.size_list(sizes)
     chosen = as_magnet(system, model, weighted, sizes)
     sizes = sizes or ([chosen.only_size] if chosen.only_size else None)
