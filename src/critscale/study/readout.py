@@ -74,6 +74,7 @@ class Readout:
         members = means[:, OUTPUT + 1 :]
         relative = lengths / (MICROSCOPIC_SITES if self.scaling.in_sites else MICROSCOPIC_SIDE)
         seeds = members.std(axis=1, ddof=1) if members.shape[1] > 1 else 0 * lengths
+        seeds = np.maximum(seeds, np.sqrt(np.mean(seeds**2)))  # three seeds can agree by chance
         return np.column_stack([np.diag(seeds), WINDOW_PRIOR * relative ** (-1 / (self.nu or 1))])
 
     def describe(self) -> str:

@@ -67,8 +67,9 @@ def threshold_plot(thresholds: list[tuple[int, float]], scaling: Scaling, eps_0:
 def tests_section(found: list[Findings], tc: float, assumed: dict[str, float]) -> Section:
     text = (
         f"The losses are cross entropies in the training window, with labels from Tc = {tc:.8g} "
-        f"({'assumed' if assumed else 'fitted'}). No function of m can beat the optimal one. The responses are the "
-        "root mean square change of the output; one that reads a ferromagnet's abs(m) alone has none."
+        f"({'assumed' if assumed else 'fitted'}). No function of m can beat the optimal one, but a network that "
+        "reads some of the energy can. The responses are the root mean square change of the output; one that "
+        "reads a ferromagnet's abs(m) alone has none."
     )
     table = [
         {"size": entry.size}
