@@ -36,6 +36,7 @@ def test_a_first_order_transition_gets_a_latent_heat_and_no_exponents(tmp_path):
     result = critscale.analyze(series_near("potts:q=10", places, 400_000), dim=2)
     assert (result.verdict, result.exponents["nu"], result.classifier) == ("first-order", None, None)
     assert result.tc.deviation(POTTS_TC[10]) < 3.5
+    assert result.tc.error < 3e-3
     assert result.latent_heat.deviation(0.696049) < 3.5
     result.save(tmp_path)
     assert (tmp_path / "histogram.pdf").exists()

@@ -48,12 +48,13 @@ def _fits(result: Result) -> list[str]:
             f"Tc = {result.tc} is the temperature at which <m²> falls as L^(-1/4) (ln L + C)^(1/8), as is assumed of a "
             "BKT transition. C has a Gaussian prior, and the systematic error includes the next order in 1/(ln L + C)."
         ]
-    sentences = []
     if result.latent_heat:
-        sentences.append(
+        return [
             "The energy's histogram has two peaks, and the dip between them deepens with size. The latent heat is the "
-            "distance between the mean energies on its two sides, extrapolated with the assumed powers of the side."
-        )
+            "distance between the mean energies on its two sides, extrapolated with the assumed powers of the side. "
+            f"Tc = {result.tc} is the temperature at which the two sides' weights have one ratio at every size."
+        ]
+    sentences = []
     if result.classifier and result.estimators["classifier"] and result.classifier["eps_0"] is None:
         seeds = ", and its error includes the spread over training seeds" * (result.classifier["kind"] == "mlp")
         sentences.append(

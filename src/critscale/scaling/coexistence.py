@@ -5,7 +5,7 @@ At a first-order transition the dip between two peaks deepens with size, and the
 """
 
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
@@ -27,6 +27,8 @@ DEEP = 0.8
 CLEAR = 3.0
 APPROACHES = ((0.4, 1.0), (0.7, 1.4), (1.0, 2.0))
 """Powers of the side with which the phases' energies may settle. The slowest would do for a continuous transition."""
+ODDS_PRIOR, UNSEEN_ODDS = 1.0, 0.2
+"""How far the phases' log odds at Tc may be from their limit: at the smallest size, and beyond the largest."""
 
 
 @dataclass(frozen=True)
@@ -42,6 +44,8 @@ class Peaks:
     dip: Estimate
     distance: Floats
     """Between the mean energies per spin on the two sides of the dip, with replicates."""
+    beta: Floats
+    """The 1/T at which those sides have equal weights, with replicates."""
 
     @property
     def clear(self) -> bool:
@@ -82,8 +86,10 @@ def _peaks(curve: Curve, tally: Tally) -> Peaks | None:
     depth = Estimate(float(depths[tilt, bottom]), float(np.std(relative @ [0.5, 0.5, -1])))
     density = density * np.exp(TILTS[tilt] * scaled)
     cold, hot = (density[:, s] @ energies[s] / density[:, s].sum(axis=1) for s in (np.s_[:dip], np.s_[dip:]))
+    odds = density[:, dip:].sum(axis=1) / density[:, :dip].sum(axis=1)
+    beta = 1 / tally.temperature - TILTS[tilt] / deviation + (np.log(odds[0]) + odds / odds[0] - 1) / (hot - cold)
     density *= curve.sites / (tally.histogram.width * density.sum(axis=1, keepdims=True))
-    return Peaks(curve.size, curve.sites, energies / curve.sites, density, depth, (hot - cold) / curve.sites)
+    return Peaks(curve.size, curve.sites, energies / curve.sites, density, depth, (hot - cold) / curve.sites, beta)
 
 
 def latent_heat(found: Sequence[Peaks], dimension: int | None) -> Estimate | None:
@@ -105,3 +111,18 @@ def latent_heat(found: Sequence[Peaks], dimension: int | None) -> Estimate | Non
     statistical, systematic = np.sqrt(np.mean([(fit.statistical**2, fit.systematic**2) for fit in fits], axis=0))
     heat = Estimate(float(values.mean()), float(statistical), float(np.hypot(systematic, values.std())))
     return heat if heat.value > CLEAR * heat.error else None
+
+
+def transition_temperature(found: Sequence[Peaks]) -> Estimate:
+    """At Tc the odds of the two phases are the same at every size (Borgs and Kotecky 1990).
+
+    A change of 1/T multiplies them by exp(change times the jump of the total energy), so each size's point of equal
+    weights lies a fixed multiple of one over that jump from Tc.
+    """
+    clear = [peaks for peaks in found if peaks.clear]
+    widths = np.array([1 / (peaks.sites * peaks.distance[0]) for peaks in clear])
+    relative = np.array([peaks.sites / clear[0].sites for peaks in clear])[:, None]
+    choices = {p: ODDS_PRIOR * widths[:, None] * relative ** np.negative(p) for p in ((0.25,), (0.5,), (0.5, 1.0))}
+    leading = np.column_stack([np.ones(len(clear)), widths])
+    beta = average_fits(np.array([peaks.beta for peaks in clear]), leading, choices).estimate()
+    return replace(beta, systematic=float(np.hypot(beta.systematic, UNSEEN_ODDS * widths[-1]))).reciprocal()

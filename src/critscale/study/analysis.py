@@ -28,6 +28,8 @@ class Analysis:
     """A BKT transition's."""
     peaks: list[Peaks] = field(default_factory=list)
     latent_heat: Estimate | None = None
+    jump: Estimate | None = None
+    """A first-order transition's Tc."""
     exponents: Exponents | None = None
     cuts: list[Cut] = field(default_factory=list)
     crossover: Crossover | None = None
@@ -40,7 +42,7 @@ class Analysis:
     def headline(self) -> str | None:
         """The classifier, where its class holds, it was trained elsewhere and it sees only m; else Binder."""
         if self.binder is None:
-            return "decay" if self.decay else None
+            return "decay" if self.decay else "phases" if self.jump else None
         trusted = self.readout and not self.readout.readers and self.transfer == "holds" and not self.circular
         return "classifier" if self.classifier and trusted else "binder"
 
@@ -50,4 +52,4 @@ class Analysis:
 
     @property
     def tc(self) -> Estimate | None:
-        return self.crossing.tc if self.crossing else None
+        return self.crossing.tc if self.crossing else self.jump

@@ -171,6 +171,8 @@ def _with_output(
 
 
 def _sizes_used(analysis: Analysis) -> int:
+    if analysis.jump:
+        return len(analysis.curves)
     return len(analysis.crossing.sizes) if analysis.crossing else int(analysis.crossover is not None)
 
 

@@ -9,7 +9,7 @@ import numpy as np
 from critscale.models.universality import FURTHER_PRIOR, LEADING_PRIOR, Scaling
 from critscale.scaling import bkt
 from critscale.scaling.classes import Candidate, candidates
-from critscale.scaling.coexistence import APPROACHES
+from critscale.scaling.coexistence import APPROACHES, ODDS_PRIOR, UNSEEN_ODDS
 from critscale.scaling.crossing import Crossing
 from critscale.scaling.crossover import Crossover
 from critscale.stats.estimate import Estimate, plain
@@ -101,8 +101,9 @@ class Result:
             if self.tc and self.headline == "collapse" and "tc" not in self.assumed
             else []
         )
-        if self.tc and self.headline == "decay":
-            rows.append(("Tc", self.tc, "from the decay of <m^2> with size"))
+        remarks = {"decay": "from the decay of <m^2> with size", "phases": "from the weights of the two phases"}
+        if self.tc and self.headline in remarks:
+            rows.append(("Tc", self.tc, remarks[self.headline]))
         for name, label in (("classifier", "Tc, classifier"), ("binder", "Tc, Binder")):
             if estimator := self.estimators[name]:
                 rows.append((label, estimator.tc, "headline" if name == self.headline else ""))
@@ -188,6 +189,9 @@ def _assumed(analysis: Analysis) -> dict[str, Any]:
             "logarithm_power": bkt.LOG_POWER,
             "logarithm_constant": [bkt.CONSTANT, bkt.CONSTANT_PRIOR],
         }
+    if analysis.jump:
+        approaches = sorted({power for powers in APPROACHES for power in powers})
+        return {"latent_heat_exponents": approaches, "odds_priors": [ODDS_PRIOR, UNSEEN_ODDS]}
     if analysis.binder is None:
         return {}
     assumed: dict[str, Any] = {
@@ -196,8 +200,6 @@ def _assumed(analysis: Analysis) -> dict[str, Any]:
         ),
         "correction_priors": [LEADING_PRIOR, FURTHER_PRIOR],
     }
-    if analysis.latent_heat:
-        assumed["latent_heat_exponents"] = sorted({power for powers in APPROACHES for power in powers})
     if readout := analysis.readout:
         if not readout.readers:
             assumed["classifier_beta_over_nu"] = readout.exponent

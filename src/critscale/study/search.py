@@ -10,6 +10,7 @@ import numpy as np
 from critscale.data.task import PILOT_CHAINS, Round, Task
 from critscale.errors import CritscaleError
 from critscale.scaling import bkt
+from critscale.scaling.coexistence import find_peaks
 from critscale.scaling.curves import M2, binder, variance_of_abs_m
 from critscale.scaling.ordering import ALMOST_DISORDERED, ALMOST_ORDERED, MIDWAY, Ordering, compare
 from critscale.stats.tally import Tally
@@ -172,6 +173,8 @@ class Search:
     def _transition(self, small: int, large: int, start: float) -> float | None:
         if self.scaling.order == "algebraic":
             return self._end_of_line(small, large, start)
+        if self.scaling.may_jump and (peaks := find_peaks([self.ledger.curve(large)])) and peaks[0].clear:
+            return float(1 / peaks[0].beta[0])
         ordering = self._bracket(small, large, start)
         return ordering.crossing if ordering.crosses and self.scaling.order == "long-range" else None
 

@@ -1,22 +1,20 @@
 """From curves to a verdict. Simulated and supplied samples both come through here."""
 
 from collections.abc import Sequence
-from dataclasses import replace
 from typing import Any
 
 import numpy as np
 
 from critscale.models.universality import Scaling
 from critscale.scaling import bkt
-from critscale.scaling.coexistence import find_peaks, latent_heat
-from critscale.scaling.crossing import fit_crossing
+from critscale.scaling.coexistence import find_peaks, latent_heat, transition_temperature
 from critscale.scaling.crossover import fit_crossover, half_maximum_range
-from critscale.scaling.curves import Curve, ReweightedCurve, binder
+from critscale.scaling.curves import Curve, ReweightedCurve
 from critscale.scaling.interpolation import InterpolatedCurve
 from critscale.scaling.ordering import MIDWAY, Ordering, compare, runs_away
 from critscale.stats.estimate import Estimate
 from critscale.study.analysis import Analysis
-from critscale.study.continuous import HOPELESS_FIT, fit_binder, fit_classifier
+from critscale.study.continuous import fit_binder, fit_classifier
 from critscale.study.readout import Readout
 
 
@@ -39,13 +37,12 @@ def analyse(
     else:
         ordering, analysis.peaks = clearest_ordering(curves, scaling), find_peaks(curves)
         analysis.latent_heat = latent_heat(analysis.peaks, scaling.dimension)
-        shown = scaling.universality or analysis.latent_heat
-        start = ordering.crossing if ordering.crosses else crossed_near if shown else None
-        if start is None or scaling.order == "none":
-            analysis.latent_heat = None
+        start = ordering.crossing if ordering.crosses else crossed_near if scaling.universality else None
+        if analysis.latent_heat:
+            analysis.verdict, analysis.readout = "first-order", None
+            analysis.guess = analysis.jump = transition_temperature(analysis.peaks)
+        elif start is None or scaling.order == "none":
             _explain_absence(analysis, ordering)
-        elif analysis.latent_heat:
-            _fit_jump(analysis, start)
         elif fit_binder(analysis, start) and readout:
             fit_classifier(analysis, readout, identity)
     return analysis
@@ -86,8 +83,9 @@ def _find_crossover(analysis: Analysis) -> None:
 def _explain_absence(analysis: Analysis, ordering: Ordering) -> None:
     largest = f"{analysis.scaling.size_symbol} = {analysis.curves[-1].size}"
     temperatures = analysis.curves[-1].grid()
-    if analysis.scaling.may_jump and any(peaks.clear for peaks in analysis.peaks):
-        reason = "the energy has two peaks, as at a first-order transition, but the sizes do not cross clearly yet"
+    if analysis.scaling.may_jump and (clear := [peaks for peaks in analysis.peaks if peaks.clear]):
+        analysis.guess = Estimate(float(1 / clear[-1].beta[0]), 0.0)
+        reason = "the energy has two peaks, but these sizes cannot tell whether the transition is first order"
         remedy = "Allow more time, since chains seldom pass between the phases"
     elif analysis.scaling.order == "none" and not runs_away(analysis.curves, analysis.scaling):
         reason = f"spins of three components cannot order in two dimensions, and up to {largest} no transition shows"
@@ -130,18 +128,3 @@ def _fit_decay(analysis: Analysis, start: float | None) -> None:
         analysis.warnings.append(f"No Tc can be quoted, because {problem}. Sample more sizes, and for longer.")
     else:
         analysis.verdict, analysis.decay = "bkt", crossing
-
-
-def _fit_jump(analysis: Analysis, start: float) -> None:
-    """The cumulants cross where the phases have fixed weights. Small sizes approach that in no known way."""
-    analysis.scaling, analysis.readout = replace(analysis.scaling, universality=None), None
-    crossing = fit_crossing(analysis.curves, binder, analysis.scaling, start)
-    analysis.guess = Estimate(start, 0.0)
-    if crossing and crossing.settled and crossing.average.p_value > HOPELESS_FIT:
-        analysis.verdict, analysis.binder = "first-order", crossing
-    else:
-        analysis.latent_heat = None
-        analysis.warnings.append(
-            f"Two phases coexist near T = {start:.6g}, as at a first-order transition, but no Tc can be quoted, "
-            "because the sizes do not settle on one temperature. Sample for longer there."
-        )
