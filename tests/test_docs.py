@@ -22,5 +22,6 @@ def test_links_lead_somewhere(page):
         assert path.exists()
         if anchor:
             assert anchor in [
-                title.lower().replace(" ", "-") for title in re.findall(r"^#+ (.*)", path.read_text(), re.M)
+                re.sub(r"[^\w -]", "", title.lower()).replace(" ", "-")
+                for title in re.findall(r"^#+ (.*)", path.read_text(), re.M)
             ]

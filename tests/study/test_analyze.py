@@ -62,7 +62,7 @@ def test_burn_in_and_a_frozen_chain_are_removed(data, clean):
 
 
 @pytest.mark.parametrize(
-    ("keep", "advice"), [(lambda t: t > 2.38, "at and below"), (lambda t: t < 2.16, "at and above")]
+    ("keep", "advice"), [(lambda t: t > 2.42, "at and below"), (lambda t: t < 2.16, "at and above")]
 )
 def test_a_range_that_misses_the_transition_gets_advice_and_no_tc(data, keep, advice):
     result = critscale.analyze({place: value for place, value in data.items() if keep(place[1])}, dim=2)

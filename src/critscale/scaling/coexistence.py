@@ -27,6 +27,8 @@ DEEP = 0.8
 CLEAR = 3.0
 APPROACHES = ((0.4, 1.0), (0.7, 1.4), (1.0, 2.0))
 """Powers of the side with which the phases' energies may settle. The slowest would do for a continuous transition."""
+ODDS_POWERS: tuple[tuple[float, ...], ...] = ((0.25,), (0.5,), (0.5, 1.0))
+"""Of the number of sites."""
 ODDS_PRIOR, UNSEEN_ODDS = 1.0, 0.2
 """How far the phases' log odds at Tc may be from their limit: at the smallest size, and beyond the largest."""
 
@@ -122,7 +124,7 @@ def transition_temperature(found: Sequence[Peaks]) -> Estimate:
     clear = [peaks for peaks in found if peaks.clear]
     widths = np.array([1 / (peaks.sites * peaks.distance[0]) for peaks in clear])
     relative = np.array([peaks.sites / clear[0].sites for peaks in clear])[:, None]
-    choices = {p: ODDS_PRIOR * widths[:, None] * relative ** np.negative(p) for p in ((0.25,), (0.5,), (0.5, 1.0))}
+    choices = {p: ODDS_PRIOR * widths[:, None] * relative ** np.negative(p) for p in ODDS_POWERS}
     leading = np.column_stack([np.ones(len(clear)), widths])
     beta = average_fits(np.array([peaks.beta for peaks in clear]), leading, choices).estimate()
     return replace(beta, systematic=float(np.hypot(beta.systematic, UNSEEN_ODDS * widths[-1]))).reciprocal()

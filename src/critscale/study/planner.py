@@ -76,7 +76,6 @@ class Planner:
 
     def near_tc(self, sizes: Sequence[int], temperature: float, work: float, analysis: Analysis | None) -> Round:
         """A round of about `work` that brings the sizes closest to their best shares."""
-        self.temperature = temperature
         done = np.array([self.work_done(size) for size in sizes])
         total = work + done.sum()
         least = np.array([self.least_work(size) for size in sizes])

@@ -9,7 +9,6 @@ from typing import Any
 from critscale.data.task import Round
 from critscale.errors import CritscaleError
 from critscale.models.universality import Scaling
-from critscale.stats.estimate import Estimate
 from critscale.stats.tally import Observables
 from critscale.study import journal
 from critscale.study.analysis import Analysis
@@ -67,14 +66,14 @@ class Study:
             self.window = self.search.critical_window(max(self.sizes) if self.sizes else None, self.start)
         if self.window is None:
             return inconclusive(self.search.ledger, self.scaling, one_size)
-        self.planner.temperature = temperature = self.window.temperature
+        self.planner.temperature = self.window.temperature
         if self.runner.store:
             self.window = journal.stored_window(self.runner.store) or self.window
         for planned in stored:
             self.add(planned, self.budget.deadline if self.ledger.sizes else math.inf)
         analysis, cuts = self.analyse() if stored else None, 0
         while work := self._next_work(analysis):
-            temperature = self._toward(analysis.guess, temperature) if analysis and analysis.guess else temperature
+            self.planner.temperature = temperature = self._next_temperature(analysis)
             if self.sizes and one_size:
                 planned = self.planner.round({(self.sizes[0], place): work / len(peak) for place in peak})
             else:
@@ -139,10 +138,15 @@ class Study:
         result = result_of(analysis, self.system.label, self.window, samples, notes=notes, warnings=warnings, run=run)
         return replace(result, tree_estimates=self.system.tree_estimates())
 
-    def _toward(self, guess: Estimate, temperature: float) -> float:
-        """A vague guess counts for little, and no step goes beyond what the samples say anything about."""
-        sizes = self.ledger.sizes
-        if not sizes:
+    def _next_temperature(self, analysis: Analysis | None) -> float:
+        """A vague guess counts for little, and no step goes beyond what the samples say anything about.
+
+        The step starts from the last round's plan, which a resumed run has too.
+        """
+        assert self.planner.temperature
+        temperature = self.rounds[-1]["orders"][-1]["temperature"] if self.rounds else self.planner.temperature
+        sizes, guess = self.ledger.sizes, analysis.guess if analysis else None
+        if not (sizes and guess):
             return temperature
         reach = self.ledger.nearest(sizes[len(sizes) // 2], temperature)[1].reach * temperature**2
         step = (guess.value - temperature) / (1 + (4 * guess.error / reach) ** 2)
