@@ -27,7 +27,7 @@ SHOWN = 4
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--time", default="45s", help="for each class")
+    parser.add_argument("--time", default="30s", help="for each class")
     seconds = parser.parse_args().time
     rows = []
     with rc_context(STYLE):

@@ -26,6 +26,7 @@ PEAK_TEMPERATURES = 17
 PROBE = {False: (2, 1600), True: (16, 300)}
 """Chains and samples of a probe, on a fixed and on a random graph."""
 BURN_IN = 60
+FEWEST_BLOCKS = 4
 FIRST_STRETCH, LONGEST_STRETCH = {False: 16, True: 2}, 1024
 """Where phases may coexist a probe is longer, and longer again for as long as its chains do not mix."""
 CAREFUL_STEP = 0.1
@@ -101,10 +102,14 @@ class Search:
         return Window(temperature, size, math.sqrt(square))
 
     def cover(self, size: int, temperature: float) -> None:
-        """Probe here, unless an earlier probe is close."""
+        """Probe here, unless an earlier probe is close, and for longer if the chains are too slow to give errors."""
         near = (abs(1 / temperature - 1 / t.temperature) < 0.4 * t.reach for t in self.ledger.tallies(size))
-        if not any(near):
-            self.probe(size, temperature)
+        if any(near):
+            return
+        while self.probe(size, temperature).units < FEWEST_BLOCKS and self.scaling.components > 1:
+            if self._stretch[size] >= LONGEST_STRETCH:
+                return
+            self._stretch[size] *= 4
 
     def locate(self, size: int, temperature: float) -> float | None:
         """Where this size's Binder cumulant is MIDWAY: outward in growing steps, then by bisection."""
