@@ -34,8 +34,8 @@ def run(job: tuple[int, tuple[int, int], float]) -> list[str]:
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("--runs", type=int, default=4, help="for each q")
-    parser.add_argument("--seconds", type=float, default=10.0, help="of one core, for each run")
+    parser.add_argument("--runs", type=int, default=3, help="for each q")
+    parser.add_argument("--seconds", type=float, default=12.0, help="of one core, for each run")
     parser.add_argument("--first-seed", type=int, default=1)
     arguments = parser.parse_args()
     cases = enumerate(itertools.product(STATES, range(arguments.runs)), arguments.first_seed)
