@@ -41,3 +41,9 @@ def claim_file(path: Path, is_ours: Callable[[Path], bool]) -> None:
     if path.exists() and not (path.is_file() and is_ours(path)):
         raise CritscaleError(f"{path} exists, and this command did not write it; move it or choose another name.")
     make_folder(path.parent)
+
+
+def names_format(path: Path, name: str) -> bool:
+    """Whether a file starts as our JSON files of this format do."""
+    with path.open("rb") as stream:
+        return f'"format": "{name}"'.encode() in stream.read(100)

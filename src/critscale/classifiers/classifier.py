@@ -15,7 +15,7 @@ from critscale.classifiers.kinds import KINDS, MLP, ONE_PARAMETER, output
 from critscale.classifiers.network import Networks
 from critscale.data.spins import staggered_magnetisation
 from critscale.errors import CritscaleError
-from critscale.files import claim_file, write_whole
+from critscale.files import claim_file, names_format, write_whole
 from critscale.models.catalogue import as_model
 from critscale.models.model import Model
 from critscale.models.universality import Scaling
@@ -173,12 +173,7 @@ def fingerprint_of(networks: list[Networks]) -> str | None:
 
 
 def claim_classifier_file(path: Path) -> None:
-    claim_file(path, _is_classifier_file)
-
-
-def _is_classifier_file(path: Path) -> bool:
-    with path.open("rb") as stream:
-        return f'"format": "{FORMAT}"'.encode() in stream.read(100)
+    claim_file(path, lambda existing: names_format(existing, FORMAT))
 
 
 def load_classifier(path: str | Path) -> Classifier:

@@ -48,9 +48,9 @@ class DensityOfStates:
     def sites(self) -> int:
         return int(np.abs(self.M).max())
 
-    def probabilities(self, temperature: float) -> Floats:
-        """(1 + sources, levels): of the table itself, and of each shifted one."""
-        return softmax(self.ln_g - self.E / temperature + np.vstack([0 * self.ln_g, self.deviations]), axis=1)
+    def probabilities(self, temperature: float, shifts: float | Floats = 0.0) -> Floats:
+        """Of each level, with a row for each row of `shifts`, which are added to ln g."""
+        return softmax(self.ln_g - self.E / temperature + shifts, axis=-1)
 
     def at(self, temperature: float) -> dict[str, Estimate]:
         """Thermal means per spin."""
@@ -59,7 +59,8 @@ class DensityOfStates:
                 f"The temperature must be positive and finite, not {temperature!r}; give one such as 2.27."
             )
         e, m = self.E / self.sites, np.abs(self.M) / self.sites
-        mean_e, square_e, abs_m, m2, m4 = (self.probabilities(temperature) @ np.array([e, e * e, m, m**2, m**4]).T).T
+        probabilities = self.probabilities(temperature, np.vstack([0 * self.ln_g, self.deviations]))
+        mean_e, square_e, abs_m, m2, m4 = (probabilities @ np.array([e, e * e, m, m**2, m**4]).T).T
         means = {
             "e": mean_e,
             "specific_heat": self.sites * (square_e - mean_e**2) / temperature**2,

@@ -6,11 +6,12 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from critscale.data import arrays_on_disk
 from critscale.errors import CritscaleError
 
 NUMBER = r"\d+(?:[.,p]\d+)?(?:[eE][-+]?\d+)?"
 FIELDS = {"l": "L", "n": "N", "t": "T", "beta": "beta"}
-SUFFIXES = (".txt", ".dat", ".csv", ".tsv", ".npy", ".npz", ".h5", ".hdf5", ".hdf", ".json", ".gz")
+SUFFIXES = (".txt", ".dat", ".csv", ".tsv", ".json", ".gz", *arrays_on_disk.SUFFIXES)
 MOST_FILES = 1_000_000
 _TOKEN = re.compile(r"(\{[^{}]*\}|\*\*/|\*|\?)")
 _LABELLED = re.compile(rf"(?<![A-Za-z])(L|N|T|beta|temp)[_=]?({NUMBER})", re.IGNORECASE)

@@ -7,7 +7,7 @@ import numpy as np
 
 from critscale.arrays import Array, Floats
 from critscale.errors import CritscaleError
-from critscale.models.ising import Ising
+from critscale.models.ising import Ising, SignModel
 from critscale.models.model import Model
 
 FEWEST_SPINS = 9
@@ -18,7 +18,7 @@ def look_like_spins(values: Array, model: Model) -> bool:
     if values.dtype.kind not in "biuf":
         return False
     if isinstance(model, Ising):  # a mixture of 0 and -1 is no table either, and deserves the message about spins
-        return bool(np.all((values == 0) | (values == 1) | (values == -1)))
+        return SignModel.accepts(model, values)
     return values.shape[-1] >= FEWEST_SPINS and model.accepts(values)
 
 

@@ -2,6 +2,7 @@
 
 import math
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -56,7 +57,7 @@ class Ising(SignModel):
     def coupling(self) -> float:
         return self.j
 
-    @property
+    @cached_property
     def palette(self) -> Palette:
         return _palette([1, -1], 0.0)
 
@@ -82,7 +83,7 @@ class BlumeCapel(SignModel):
     def title(self) -> str:
         return f"Blume-Capel model with d = {self.d + 0.0:g}"
 
-    @property
+    @cached_property
     def palette(self) -> Palette:
         return _palette([1, -1, 0], self.d)
 

@@ -55,13 +55,13 @@ class Peaks:
 
 
 def find_peaks(curves: Sequence[Curve]) -> list[Peaks]:
-    """For each size that has a dip, from the well-sampled temperature at which its energy varies most."""
+    """For each size that has a clear dip, from the well-sampled temperature at which its energy varies most."""
     found = []
     for curve in curves:
         usable = [t for t in curve.tallies if t.histogram and t.effective_samples > FEWEST_SAMPLES and t.units > 3]
         best = max(usable, key=lambda t: t.effective_samples * t.energy_variance**4, default=None)
         found.append(_peaks(curve, best) if best and best.energy_variance else None)
-    return [peaks for peaks in found if peaks]
+    return [peaks for peaks in found if peaks and peaks.clear]
 
 
 def _peaks(curve: Curve, tally: Tally) -> Peaks | None:
@@ -94,9 +94,8 @@ def _peaks(curve: Curve, tally: Tally) -> Peaks | None:
     return Peaks(curve.size, curve.sites, energies / curve.sites, density, depth, (hot - cold) / curve.sites, beta)
 
 
-def latent_heat(found: Sequence[Peaks], dimension: int | None) -> Estimate | None:
+def latent_heat(clear: Sequence[Peaks], dimension: int | None) -> Estimate | None:
     """Per spin, at infinite size. None unless the dip grows deep, and the phases clearly stay apart."""
-    clear = [peaks for peaks in found if peaks.clear]
     if len(clear) < 3:
         return None
     deepest = max(clear[len(clear) // 2 :], key=lambda peaks: peaks.dip.value - 2 * peaks.dip.error).dip
@@ -115,13 +114,12 @@ def latent_heat(found: Sequence[Peaks], dimension: int | None) -> Estimate | Non
     return heat if heat.value > CLEAR * heat.error else None
 
 
-def transition_temperature(found: Sequence[Peaks]) -> Estimate:
+def transition_temperature(clear: Sequence[Peaks]) -> Estimate:
     """At Tc the odds of the two phases are the same at every size (Borgs and Kotecky 1990).
 
     A change of 1/T multiplies them by exp(change times the jump of the total energy), so each size's point of equal
     weights lies a fixed multiple of one over that jump from Tc.
     """
-    clear = [peaks for peaks in found if peaks.clear]
     widths = np.array([1 / (peaks.sites * peaks.distance[0]) for peaks in clear])
     relative = np.array([peaks.sites / clear[0].sites for peaks in clear])[:, None]
     choices = {p: ODDS_PRIOR * widths[:, None] * relative ** np.negative(p) for p in ODDS_POWERS}

@@ -159,7 +159,7 @@ def _with_output(
     """Binder's crossing comes first, and sets the amplitude of the classifier's threshold."""
     curves = curves_of(lambda size, sites: moments)
     analysis = analyse(curves, scaling, None, crossed_near=near)
-    if not (readout and analysis.binder and analysis.verdict == "continuous"):
+    if not (readout and analysis.binder):
         return analysis, None
     tc = analysis.binder.tc.value
     if not (covering := [curve for curve in curves if curve.covers(tc)]):

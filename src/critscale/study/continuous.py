@@ -83,7 +83,7 @@ def _may_jump(analysis: Analysis, exponents: Exponents | None, start: float) -> 
     scaling, near = analysis.scaling, f"near T = {start:.5g}"
     remedy = "Only larger sizes can tell whether it is; allow more time"
     larger = {curve.size for curve in analysis.curves[len(analysis.curves) // 2 :]}
-    two_peaks = any(peaks.clear and peaks.size in larger for peaks in analysis.peaks)
+    two_peaks = any(peaks.size in larger for peaks in analysis.peaks)
     if two_peaks and (scaling.may_jump or not scaling.universality):
         return f"the energy has two peaks {near}, as at a weakly first-order transition. {remedy}"
     doubtful = scaling.may_jump and not scaling.universality

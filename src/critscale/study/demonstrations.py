@@ -2,7 +2,6 @@
 
 import itertools
 from collections.abc import Callable
-from concurrent.futures import ThreadPoolExecutor
 from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -20,6 +19,7 @@ from critscale.study.tables import Table
 from critscale.study.training.explain import Explanation, explain
 from critscale.study.training.story import threshold_plot
 from critscale.study.training.train import train
+from critscale.study.workers import open_workers
 from critscale.systems.known import LATTICES
 
 GRAPH = "scale-free:gamma=6.5,kmin=4"
@@ -149,11 +149,8 @@ def grid_spacing(bench: Bench, seconds: float) -> Outcome:
             "square", size=size, temperature=temperature, samples=int(500 * seconds), seed=(bench.seed + number) % 2**63
         )
 
-    pool = ThreadPoolExecutor(bench.workers)
-    try:
-        series = dict(zip(places, pool.map(draw, range(len(places))), strict=True))
-    finally:
-        pool.shutdown(cancel_futures=True)
+    with open_workers(bench.workers, None, None) as pool:
+        series = dict(zip(places, pool.executor.map(draw, range(len(places))), strict=True))
     rows, plots, window = [], [], (tc - GRID_HALF * GRID_STEP, tc + GRID_HALF * GRID_STEP)
     for every, name in COARSENINGS.items():
         data = {(size, s.temperature): s.m for (size, step), s in series.items() if step % every == every // 2}

@@ -86,7 +86,7 @@ def find_tc(
         if run is not None:
             store = stack.enter_context(closing(RunStore(Path(run), header)))
             _check_same_run(store, header, seed)
-            for task in journal.stored_tasks(store):
+            for task in journal.stored_tasks(store) if readers else ():
                 if readers and not readers.fits(task.size, chosen.sites(task.size)):
                     raise CritscaleError(
                         f"{run} has size {task.size}, which this classifier cannot read; choose another folder."

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 from pathlib import Path
 
 from critscale.errors import CritscaleError
-from critscale.files import claim_file, write_whole
+from critscale.files import claim_file, names_format, write_whole
 from critscale.study import settings
 from critscale.study.account import Account, Section
 from critscale.study.demonstrations import STEPS, Bench
@@ -36,7 +36,7 @@ class Record:
     @classmethod
     def open(cls, folder: Path, seed: int | None, quick: bool) -> "Record":
         path = folder / RECORD
-        claim_file(path, lambda existing: f'"format": "{FORMAT}"'.encode() in existing.read_bytes()[:100])
+        claim_file(path, lambda existing: names_format(existing, FORMAT))
         if not path.exists():
             return cls(path, settings.seed_or_fresh(seed), quick, {})
         try:

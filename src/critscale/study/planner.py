@@ -68,7 +68,7 @@ class Planner:
 
     def affordable_sizes(self, total: float) -> list[int]:
         """The largest sizes that a study of this much work can sample properly."""
-        ladder = [size for size in self.system.ladder() if self.runner.usable(size)]
+        ladder = self.runner.ladder()
         count = sum(self.least_work(size) <= TOP_SHARE * total for size in ladder)
         if self.ledger.only_mixed:  # tau can grow so fast that it is known only just beyond the sizes that have mixed
             count = min(count, 2 + sum(size <= max(self.ledger.sizes, default=ladder[0]) for size in ladder))

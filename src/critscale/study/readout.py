@@ -106,8 +106,9 @@ def loaded(classifier: ClassifierLike) -> Classifier | Functions | None:
 
 def readers_of(classifier: Classifier | Functions | None) -> Readers | None:
     """None for a classifier that sees only m."""
-    sees_only_m = classifier is None or (isinstance(classifier, Classifier) and classifier.kind != MLP)
-    return None if sees_only_m or classifier is None else Readers(classifier)
+    if classifier is None or (isinstance(classifier, Classifier) and classifier.kind != MLP):
+        return None
+    return Readers(classifier)
 
 
 def choose_readout(classifier: ClassifierLike, kernel: str | None, scaling: Scaling, model: Model) -> Readout | None:

@@ -50,9 +50,12 @@ class Runner:
             self._costs[size, pilot] = replace(cost, measurement=cost.measurement + READING * inputs)
         return self._costs[size, pilot]
 
-    def usable(self, size: int) -> bool:
-        """Whether a study may choose this size by itself."""
-        return self.system.sites(size) <= self.device.most_sites and self.system.fits(size, self.workers.local)
+    def ladder(self) -> list[int]:
+        """The sizes that a study may choose by itself."""
+        system, most = self.system, self.device.most_sites
+        return [
+            size for size in system.ladder() if system.sites(size) <= most and system.fits(size, self.workers.local)
+        ]
 
     def work(self, task: Task) -> float:
         return self.cost(task.size, task.is_pilot).of(task)

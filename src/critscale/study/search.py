@@ -165,7 +165,7 @@ class Search:
             temperatures.append(1 / beta if beta > 1 / high else high)
 
     def rungs(self) -> list[int]:
-        ladder = [size for size in self.system.ladder() if self.runner.usable(size)]
+        ladder = self.runner.ladder()
         step = SIZE_STEP if not self.scaling.may_jump else SIZE_STEP**0.5
         rungs = ladder[:1]
         for size in ladder[1:]:
@@ -178,7 +178,7 @@ class Search:
     def _transition(self, small: int, large: int, start: float) -> float | None:
         if self.scaling.order == "algebraic":
             return self._end_of_line(small, large, start)
-        if self.scaling.may_jump and (peaks := find_peaks([self.ledger.curve(large)])) and peaks[0].clear:
+        if self.scaling.may_jump and (peaks := find_peaks([self.ledger.curve(large)])):
             return float(1 / peaks[0].beta[0])
         ordering = self._bracket(small, large, start)
         return ordering.crossing if ordering.crosses and self.scaling.order == "long-range" else None

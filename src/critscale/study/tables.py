@@ -22,7 +22,7 @@ def figure_tables(analysis: Analysis) -> dict[str, Table]:
     histograms = [
         {"size": peaks.size, "e": e, "density": value, "error": error}
         for peaks in analysis.peaks
-        if peaks.clear and analysis.verdict != "continuous"
+        if analysis.verdict != "continuous"
         for e, value, error in zip(peaks.energies, peaks.density[0], spread(peaks.density, 0), strict=True)
     ]
     tables = {"histogram": histograms} | _curve_tables(analysis)

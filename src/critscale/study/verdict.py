@@ -83,8 +83,8 @@ def _find_crossover(analysis: Analysis) -> None:
 def _explain_absence(analysis: Analysis, ordering: Ordering) -> None:
     largest = f"{analysis.scaling.size_symbol} = {analysis.curves[-1].size}"
     temperatures = analysis.curves[-1].grid()
-    if analysis.scaling.may_jump and (clear := [peaks for peaks in analysis.peaks if peaks.clear]):
-        analysis.guess = Estimate(float(1 / clear[-1].beta[0]), 0.0)
+    if analysis.scaling.may_jump and analysis.peaks:
+        analysis.guess = Estimate(float(1 / analysis.peaks[-1].beta[0]), 0.0)
         reason = "the energy has two peaks, but these sizes cannot tell whether the transition is first order"
         remedy = "Allow more time, since chains seldom pass between the phases"
     elif analysis.scaling.order == "none" and not runs_away(analysis.curves, analysis.scaling):

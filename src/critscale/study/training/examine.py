@@ -7,9 +7,10 @@ import numpy as np
 from critscale.arrays import Array, Floats
 from critscale.classifiers.classifier import Classifier
 from critscale.classifiers.examples import Examples
-from critscale.classifiers.kinds import FUNCTIONS_OF_ABS_M, MLP, ONE_PARAMETER, output
+from critscale.classifiers.kinds import FUNCTIONS_OF_ABS_M, ONE_PARAMETER, output
 from critscale.classifiers.readers import Functions, Readers
 from critscale.classifiers.threshold import Interval
+from critscale.study.readout import readers_of
 from critscale.study.training.source import Request, Source
 from critscale.study.workers import Workers
 
@@ -33,7 +34,7 @@ class Subject:
 
     @property
     def reads_spins(self) -> bool:
-        return not isinstance(self.classifier, Classifier) or self.classifier.kind == MLP
+        return readers_of(self.classifier) is not None
 
     def examples(self, window: Interval, limits: tuple[int, int, float], key: int) -> Examples:
         sites = self.source.sites(self.size)

@@ -19,7 +19,7 @@ from critscale.stats.replicates import replicate
 from critscale.study import settings
 from critscale.study.account import Account, Section
 from critscale.study.budget import Budget
-from critscale.study.readout import loaded, readers_of
+from critscale.study.readout import FUNCTION, loaded, readers_of
 from critscale.study.study import Progress
 from critscale.study.training.examine import Findings, Subject, examine
 from critscale.study.training.labels import find_labels
@@ -106,7 +106,7 @@ def explain(
         subjects = [Subject(given, source, size) for size in reversed(sizes)]
         found = list(pool.executor.map(lambda subject: examine(subject, tc, windows[subject.size]), subjects))[::-1]
     eps_0, exponent = (trained.eps_0, trained.beta_over_nu) if trained else _power_law(found, source)
-    kind = trained.kind if trained else "function"
+    kind = trained.kind if trained else FUNCTION
     weights, along = weights_section(trained, source, sizes)
     sections: list[Section] = [
         output_section(found, source, eps_0, exponent),

@@ -39,4 +39,4 @@ class FromRun(Simulated):
     def binder_tc(self, near: float | None) -> tuple[Estimate | None, list[str]]:
         result = analyze_run(self._folder.folder, None, None)
         binder = result.estimators["binder"]
-        return binder.tc if binder and result.verdict == "continuous" else None, result.warnings
+        return binder.tc if binder else None, result.warnings

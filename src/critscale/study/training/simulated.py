@@ -93,7 +93,7 @@ class Simulated(Source):
     def phases(self, sizes: list[int], tc: float, window: Interval | None, whole: bool) -> list[Phases]:
         """Samples at a few temperatures are reweighted into an even spread over the window."""
         planner, budget, count = self.planner, self.budget, self.runner.workers.count
-        ladder = [size for size in self._ladder() if self.sites(size) >= FEWEST_SITES]
+        ladder = [size for size in self.runner.ladder() if self.sites(size) >= FEWEST_SITES]
         planner.temperature = tc
         for size in (sizes or ladder)[:3]:  # they show how the autocorrelation time grows
             self.search.cover(size, tc)
@@ -161,6 +161,3 @@ class Simulated(Source):
         quiet = lambda share, state: self.progress(lambda: self.budget.progress(None), f"Labels: {state}")  # noqa: E731
         analysis = Study(runner, self.scaling, None, None, budget, quiet, start=near).run()
         return analysis.tc if analysis.verdict == "continuous" else None, analysis.warnings
-
-    def _ladder(self) -> list[int]:
-        return [size for size in self.system.ladder() if self.runner.usable(size)]

@@ -70,7 +70,7 @@ class Densities(Source):
 
     def examples(self, size: int, window: Interval, request: Request) -> Examples:
         table, temperatures = self._tables[size], evenly(window, TEMPERATURES)
-        rows = (table.probabilities(temperature)[0] for temperature in temperatures)
+        rows = (table.probabilities(temperature) for temperature in temperatures)
         return _drawn(table.sites, np.abs(table.M) / table.sites, temperatures, rows, request.key)
 
     def wide_windows(self, sizes: list[int] | None) -> dict[int, Interval]:
