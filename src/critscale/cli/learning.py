@@ -18,6 +18,8 @@ def train(
     kind: Annotated[str, Option(help="one-parameter, two-node, three-node, optimal or mlp.")] = "one-parameter",
     model: o.OwnModel = None,
     sizes: o.Sizes = None,
+    shape: o.Shape = None,
+    boundary: o.Boundary = "periodic",
     window: Annotated[str | None, Option(help="TL,TH. By default it follows each size's measured width.")] = None,
     time: o.Time = None,
     columns: o.Columns = None,
@@ -41,7 +43,7 @@ def train(
             o.one_or_many(source), tc=tc, kind=kind, model=model, sizes=o.numbers(sizes, int, "--sizes", "16,32,64"),
             window=o.numbers(window, float, "--window", "2.0,2.5"), time=time, columns=columns, dim=dim,
             temperatures=temperatures, seed=seed, workers=workers, scheduler=scheduler, progress=progress,
-            overhead=terminal.overhead(False),
+            shape=o.proportions(shape), boundary=boundary, overhead=terminal.overhead(False),
         )  # fmt: skip
     classifier.save(output)
     terminal.print_fields({"file": str(output), **(classifier.to_json() if json else classifier.summary())}, json)
@@ -53,6 +55,8 @@ def explain(
     tc: o.Labels = None,
     model: o.OwnModel = None,
     sizes: o.Sizes = None,
+    shape: o.Shape = None,
+    boundary: o.Boundary = "periodic",
     columns: o.Columns = None,
     dim: o.Dim = None,
     temperatures: o.Temperatures = None,
@@ -67,6 +71,7 @@ def explain(
         explanation = critscale.explain(
             file, on and o.one_or_many(on), tc=tc, model=model, sizes=o.numbers(sizes, int, "--sizes", "16,32,64"),
             columns=columns, dim=dim, temperatures=temperatures, seed=seed, workers=workers, progress=progress,
+            shape=o.proportions(shape), boundary=boundary,
         )  # fmt: skip
     terminal.finish(explanation, output, json)
 
@@ -75,6 +80,8 @@ def confusion(
     source: o.Source,
     model: o.OwnModel = None,
     sizes: o.Sizes = None,
+    shape: o.Shape = None,
+    boundary: o.Boundary = "periodic",
     columns: o.Columns = None,
     dim: o.Dim = None,
     temperatures: o.Temperatures = None,
@@ -89,6 +96,7 @@ def confusion(
         found = critscale.confusion(
             o.one_or_many(source), model=model, sizes=o.numbers(sizes, int, "--sizes", "16,32,64"), columns=columns,
             dim=dim, temperatures=temperatures, seed=seed, workers=workers, progress=progress,
+            shape=o.proportions(shape), boundary=boundary,
         )  # fmt: skip
     terminal.finish(found, output, json)
 
@@ -96,6 +104,8 @@ def confusion(
 def dos(
     system: o.System,
     size: Annotated[int | None, Option(help="Cells per side, or nodes. A graph file needs none.")] = None,
+    shape: o.Shape = None,
+    boundary: o.Boundary = "periodic",
     time: o.Time = None,
     temperature: Annotated[float | None, Option(help="Print the thermal means at this temperature too.")] = None,
     output: Annotated[
@@ -115,8 +125,8 @@ def dos(
     claim_density_file(output)
     with terminal.progress_bar() as progress:
         table = estimate(
-            system, size=size, time=time, seed=seed, workers=workers, progress=progress,
-            overhead=terminal.overhead(False),
+            system, size=size, shape=o.proportions(shape), boundary=boundary, time=time, seed=seed, workers=workers,
+            progress=progress, overhead=terminal.overhead(False),
         )  # fmt: skip
     table.save(output)
     fields = {"file": str(output), **table.summary(), **(table.at(temperature) if temperature else {})}

@@ -42,6 +42,8 @@ def tc(
     system: o.System,
     model: o.Model = "ising",
     sizes: o.Sizes = None,
+    shape: o.Shape = None,
+    boundary: o.Boundary = "periodic",
     time: o.Time = None,
     error: Annotated[float | None, Option(help="Sample until Tc is known this well, in units of T.")] = None,
     classifier: o.Classifier = None,
@@ -64,7 +66,7 @@ def tc(
         result = find_tc(
             system, model=model, weighted=weighted, sizes=chosen, time=time, error=error, classifier=classifier,
             kernel=kernel, seed=seed, run=output, workers=workers, scheduler=scheduler, device=device,
-            progress=progress, overhead=terminal.overhead(bool(output)),
+            shape=o.proportions(shape), boundary=boundary, progress=progress, overhead=terminal.overhead(bool(output)),
         )  # fmt: skip
     terminal.finish(result, output, json)
 
@@ -75,6 +77,8 @@ def sample(
     temperature: Annotated[float, Option(help="In units of J, with k_B = 1.")],
     output: Annotated[Path, Option("--output", "-o", help="The .npz file to write.")],
     size: Annotated[int | None, Option(help="Cells per side, or nodes. A graph file needs none.")] = None,
+    shape: o.Shape = None,
+    boundary: o.Boundary = "periodic",
     model: o.Model = "ising",
     samples: Annotated[int, Option(help="Measurements in each chain.")] = 10_000,
     spins: Annotated[bool, Option("--spins", help="Keep the configurations as well.")] = False,
@@ -91,7 +95,7 @@ def sample(
     with terminal.progress_bar():
         series = critscale.sample(
             system, size=size, temperature=temperature, model=model, weighted=weighted, samples=samples,
-            spins=spins, chains=chains, seed=seed, device=device,
+            spins=spins, chains=chains, seed=seed, device=device, shape=o.proportions(shape), boundary=boundary,
         )  # fmt: skip
     series.save(output)
     terminal.print_fields({"file": str(output), **series.summary()}, json)
@@ -104,6 +108,8 @@ def analyze(
     dim: o.Dim = None,
     temperatures: o.Temperatures = None,
     model: o.OwnModel = None,
+    boundary: Annotated[str | None, Option(help="periodic or open. Open ones are usually noticed without it.")] = None,
+    limits: o.Range = None,
     classifier: o.Classifier = None,
     kernel: o.Kernel = None,
     output: o.Folder = None,
@@ -113,7 +119,7 @@ def analyze(
     terminal.claim(output)
     result = critscale.analyze(
         o.one_or_many(data), columns=columns, dim=dim, temperatures=temperatures, model=model,
-        classifier=classifier, kernel=kernel,
+        boundary=boundary, range=o.numbers(limits, float, "--range", "2.1,2.4"), classifier=classifier, kernel=kernel,
     )  # fmt: skip
     terminal.finish(result, output, json)
 

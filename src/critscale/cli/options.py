@@ -24,6 +24,11 @@ Weighted = Annotated[bool, Option("--weighted", help="Use a graph file's weights
 Sizes = Annotated[
     str | None, Option(help="Cells per side or nodes, like 16,32,64. By default they are chosen for you.")
 ]
+Shape = Annotated[
+    str | None, Option(help="The box's proportions, like 8,8,1. Each side is its number times the size, in cells.")
+]
+Boundary = Annotated[str, Option(help="periodic or open.")]
+Range = Annotated[str | None, Option("--range", help="LOW,HIGH. Use only these values of the control parameter.")]
 Time = Annotated[str | None, Option(help="Wall time, like 90s, 5m or 2h. The default is 60s.")]
 Classifier = Annotated[
     Path | None, Option(help="A file from critscale train. The default is the expected class's scaling solution.")
@@ -45,6 +50,10 @@ def numbers(text: str | None, kind: type[Number], option: str, example: str) -> 
         return None if text is None else [kind(part) for part in text.replace(",", " ").split()]
     except ValueError:
         raise CritscaleError(f"{option} cannot be {text!r}; write it like {example}.") from None
+
+
+def proportions(text: str | None) -> list[int] | None:
+    return numbers(text and text.lower().replace("x", ",").replace(":", ","), int, "--shape", "8,8,1")
 
 
 def one_or_many(paths: list[str]) -> str | list[str]:

@@ -10,6 +10,8 @@ ROLES = ("L", "N", "T", "beta", "x", "m", "abs_m", "e", "M", "E", "y", "err", SP
 MAGNETISATIONS = ("m", "M", "abs_m")
 OUR_MARK = "critscale_version"
 """An array that only the files of `sample` have."""
+SITE_COUNT = "site_count"
+"""In those files, the number of spins of a lattice, which its side does not tell."""
 
 _NAMES = {
     "L": "l lx size side length linearsize systemsize latticesize",

@@ -2,7 +2,7 @@
 
 from collections import defaultdict
 from collections.abc import Iterator, Mapping
-from dataclasses import dataclass, field
+from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
 
@@ -28,6 +28,8 @@ class Dataset:
     name: str
     dimension: int | None = None
     model: Model = ISING
+    boundary: str | None = None
+    """Known where `sample` wrote the files."""
     configurations: bool = False
     points: dict[tuple[int, float], list[Samples]] = field(default_factory=dict)
     """For each size and temperature, in rising order, one chain from each file."""
@@ -38,6 +40,15 @@ class Dataset:
     @property
     def sizes(self) -> list[int]:
         return sorted({size for size, _ in self.points})
+
+    def within(self, low: float, high: float) -> "Dataset":
+        """Only the series whose temperature lies in this range."""
+        if not (points := {place: chains for place, chains in self.points.items() if low <= place[1] <= high}):
+            known = [temperature for _, temperature in self.points]
+            raise CritscaleError(
+                f"No series lies from {low:g} to {high:g}; give one within T = {min(known):g} to {max(known):g}."
+            )
+        return replace(self, points=points)
 
     def note(self, text: str) -> None:
         if text not in self.notes:
@@ -72,6 +83,9 @@ def read_series(
         dataset.readings[source.how].append(source.label)
         dimension, sizes = _sizes(source, dim)
         dimensions.add(dimension)
+        if source.boundary and dataset.boundary not in (None, source.boundary):
+            raise CritscaleError(f"The data in {dataset.name} mix open and periodic boundaries; give one kind.")
+        dataset.boundary = dataset.boundary or source.boundary
         rows += source.rows
         dataset.configurations |= source.sites is not None
         for samples in _split(source, dimension, sizes, dataset):
@@ -102,12 +116,9 @@ def _sources(data: Data, reader: Reader, temperatures: str | Path | None, datase
                 yield reader.frame(f"the entry {key}", value, known)
                 continue
             group = as_group(value, reader.keep_spins)
-            if (
-                "" in group
-                and not reader.dimension
-                and group[""].shape[1:] not in ((key[0],), (key[0], *reader.model.spin_shape))
-            ):
-                known["L"] = known.pop("N")  # the configurations show that the size is a side
+            as_nodes = (key[0],), (key[0], *reader.model.spin_shape)
+            if "N" in known and ("dimension" in group or ("" in group and group[""].shape[1:] not in as_nodes)):
+                known["L"] = known.pop("N")  # the entry shows that the size is a side
             yield from reader.arrays(f"the entry {key}", group, known, {})
     elif isinstance(data, str | Path | list | tuple):
         files, dataset.notes = find_files(data)
@@ -182,7 +193,7 @@ def _split(source: Source, dimension: int | None, sizes: Floats, dataset: Datase
     if totals != (role == "M"):
         dataset.note("The magnetisations exceed 1, so they were read as totals and divided by the number of spins.")
     for (size, temperature), rows in keys.groupby(["size", "T"]).indices.items():
-        sites = source.sites or int(size) ** (dimension or 1)
+        sites = source.site_count or source.sites or int(size) ** (dimension or 1)
         m = magnetisation[rows] / (sites if totals else 1)
         e = None
         if energy and len(energy[1]) == source.rows:

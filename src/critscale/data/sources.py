@@ -13,8 +13,8 @@ from critscale.arrays import Array, Floats
 from critscale.data import arrays_on_disk
 from critscale.data.arrays_on_disk import Group, LazyArray, lazy, open_arrays
 from critscale.data.paths import DataFile
-from critscale.data.roles import MAGNETISATIONS, OUR_MARK, SKIP, SPINS, role_of
-from critscale.data.spins import FEWEST_SPINS, SpinCounter, layout_of, look_like_spins
+from critscale.data.roles import MAGNETISATIONS, OUR_MARK, SITE_COUNT, SKIP, SPINS, role_of
+from critscale.data.spins import FEWEST_SPINS, Layout, SpinCounter, layout_of, look_like_spins
 from critscale.data.text_table import sniff
 from critscale.errors import CritscaleError
 from critscale.models.catalogue import ISING, as_model
@@ -42,6 +42,9 @@ class Source:
     spins: Array | None = None
     model: Model | None = None
     """Known for a file that `sample` wrote, whose m is then trusted."""
+    boundary: str | None = None
+    site_count: int | None = None
+    """These two are known for such a file of a lattice."""
 
     @property
     def rows(self) -> int:
@@ -109,12 +112,15 @@ class Reader:
                 rest = {key: value for key, value in group.items() if key not in big}
                 yield from self.arrays(f"{label}:{name}", rest | {"": array}, known, hints | spelled[name])
             return
-        stated = self.dimension or next(
-            (int(group[n].whole()[0]) for n in ("dimension", "dim") if n in group and n not in big), None
-        )
-        source = Source(label, "arrays", dict(known), dimension=stated, hints=hints)
+        stated = next((int(group[n].whole()[0]) for n in ("dimension", "dim") if n in group and n not in big), None)
+        source = Source(label, "arrays", dict(known), dimension=self.dimension or stated, hints=hints)
         if OUR_MARK in group:
+            if self.dimension not in (None, stated):
+                kind = f"a lattice of dimension {stated}" if stated else "a graph"
+                raise CritscaleError(f"{label} was sampled on {kind}; leave out --dim.")
             source.model = as_model(group["model"].whole()[0]) if "model" in group else ISING
+            source.boundary = str(group["boundary"].whole()[0]) if "boundary" in group else None
+            source.site_count = int(group[SITE_COUNT].whole()[0]) if SITE_COUNT in group else None
         reader = replace(self, model=source.model or self.model)
         yield reader._with_block(source, reader._read_columns(source, group, several=len(big) > 1))
 
@@ -213,7 +219,11 @@ class Reader:
         )
 
     def _finished(self, source: Source, counter: SpinCounter | None = None) -> Source:
-        if counter:
+        if counter and source.site_count:
+            layout = Layout(False, source.site_count, None, source.dimension)
+            source.sites, source.spins = layout.sites, counter.spins(layout) if self.keep_spins else None
+            source.how += f"; configurations of {layout.sites} spins"
+        elif counter:
             shape, size = counter.shape, source.first("L", "N")
             given = {size[0]: float(size[1][0])} if size else {}
             if "N" in given and "N" not in source.columns and given["N"] not in (shape[-1], math.prod(shape[1:])):
@@ -240,13 +250,13 @@ class Reader:
 
 
 def as_group(value: Any, with_spins: bool) -> Group:
-    """An array, a mapping of arrays, a pair (m, e), or an object with m and e."""
+    """An array, a mapping of arrays, a pair (m, e), what `sample` returns, or another object with m and e."""
     if isinstance(value, tuple) and len(value) == 2:
         value = {"m": value[0], "e": value[1]}
     elif hasattr(value, "m") and hasattr(value, "e"):
-        spins = getattr(value, "spins", None) if with_spins else None
-        ours = {OUR_MARK: 0, "model": value.model} if isinstance(getattr(value, "model", None), str) else {}
-        value = {"m": value.m, "e": value.e, **ours, **({} if spins is None else {"spins": spins})}
+        named = {name: getattr(value, name, None) for name in ("m", "e", SPINS)}
+        named = value.arrays() if hasattr(value, "arrays") else named
+        value = {name: array for name, array in named.items() if array is not None and (with_spins or name != SPINS)}
     elif not isinstance(value, Mapping):
         array = value if hasattr(value, "dtype") else np.asarray(value)
         value = {"m" if len(array.shape) == 1 else "": array}

@@ -18,13 +18,18 @@ from critscale.files import PARTIAL, make_folder, write_whole
 from critscale.version import __version__
 
 FORMAT = "critscale run"
-FORMAT_VERSION = 2
+FORMAT_VERSION = 3
 HEADER, LOCK, SAMPLES, PLAN = "run.json", "run.lock", "samples", "plan"
 COMMITTED = re.compile(r"(\d{6,})-([0-9a-f]{16})\.(h5|json)")
 
 
 def is_run(path: Path) -> bool:
     return (path / HEADER).is_file()
+
+
+def stored_header(folder: Path) -> dict[str, Any] | None:
+    """What an existing run says of itself, or None if the folder holds no run yet."""
+    return _read_header(folder) if is_run(folder) else None
 
 
 def in_use(folder: Path) -> bool:

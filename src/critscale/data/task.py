@@ -6,6 +6,8 @@ PILOT_CHAINS = 2**40
 """The chains of the search for the window are numbered from here, and never enter an estimate."""
 EXAMPLE_CHAINS = 2**41
 """And from here those that make examples for a classifier."""
+BOX_CHAINS = 2**42
+"""And from here those that measure the correlation lengths."""
 
 
 @dataclass(frozen=True)

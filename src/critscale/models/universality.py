@@ -4,17 +4,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Literal
 
-import numpy as np
-
 from critscale.arrays import Floats
-
-LEADING_PRIOR = 0.3
-FURTHER_PRIOR = 0.6
-"""Prior standard deviations of the leading and of any further correction, at the microscopic length."""
-SLOPE_PRIOR, WINDOW_PRIOR = 1.2, 0.2
-"""Likewise of the analytic corrections to a slope in T, and to a threshold learned in a window of T."""
-MICROSCOPIC_SIDE = 3
-MICROSCOPIC_SITES = 120
 
 Corrections = tuple[tuple[float, ...], ...]
 """Alternative sets of correction exponents, each with its leading one first."""
@@ -31,6 +21,8 @@ class Universality:
     """Corrections to amplitudes that are known to be there, and so alike that they can cancel at small sizes."""
     logarithms: tuple[float, float] = (0.0, 0.0)
     """How large the powers of ln(length) are that multiply a slope in T, and m."""
+    height: float | None = None
+    """Roughly where Binder's cumulants cross in a periodic box of equal sides, as a share of their range."""
 
     @property
     def slack(self) -> tuple[float, float]:
@@ -38,15 +30,15 @@ class Universality:
         return LOGARITHM_SLOPE * self.logarithms[0] / 2, LOGARITHM_SLOPE * self.logarithms[1] / 2
 
 
-ISING_2D = Universality("2D Ising", 1.0, 0.125, ((1.75,), (1.75, 2.0), (1.75, 3.5)))
-ISING_3D = Universality("3D Ising", 0.629971, 0.518149, ((0.8297,), (0.8297, 1.6594), (0.8297, 2.0)))
+ISING_2D = Universality("2D Ising", 1.0, 0.125, ((1.75,), (1.75, 2.0), (1.75, 3.5)), height=0.92)
+ISING_3D = Universality("3D Ising", 0.629971, 0.518149, ((0.8297,), (0.8297, 1.6594), (0.8297, 2.0)), height=0.7)
 MEAN_FIELD = Universality("mean field", 2.0, 0.25, ((0.5,), (0.5, 1.0)))
 UNKNOWN_CORRECTIONS: Corrections = ((0.1, 0.5), (0.2, 0.4), (0.2, 1.0), (0.1, 0.5, 2.0))
 """Slow enough to stand in for logarithms."""
-POTTS_3 = Universality("2D 3-state Potts", 5 / 6, 2 / 15, ((0.8,), (0.8, 1.6), (0.8, 2.0)))
+POTTS_3 = Universality("2D 3-state Potts", 5 / 6, 2 / 15, ((0.8,), (0.8, 1.6), (0.8, 2.0)), height=0.83)
 POTTS_4 = Universality("2D 4-state Potts", 2 / 3, 1 / 8, UNKNOWN_CORRECTIONS, logarithms=(3 / 4, 1 / 16))
-XY_3D = Universality("3D XY", 0.67169, 0.51905, ((0.789,), (0.789, 1.578), (0.789, 2.0)))
-HEISENBERG_3D = Universality("3D Heisenberg", 0.71164, 0.51892, ((0.759,), (0.759, 1.518), (0.759, 2.0)))
+XY_3D = Universality("3D XY", 0.67169, 0.51905, ((0.789,), (0.789, 1.578), (0.789, 2.0)), height=0.76)
+HEISENBERG_3D = Universality("3D Heisenberg", 0.71164, 0.51892, ((0.759,), (0.759, 1.518), (0.759, 2.0)), height=0.79)
 CLASSES = {2: (ISING_2D, POTTS_3, POTTS_4), 3: (ISING_3D, XY_3D, HEISENBERG_3D), None: (MEAN_FIELD,)}
 """By dimension."""
 LOGARITHM_SLOPE = 0.2
@@ -65,6 +57,10 @@ class Scaling:
     """Whether the transition could well be first order."""
     order: Order = "long-range"
     """The most that the symmetry allows in this dimension."""
+    has_surface: bool | None = False
+    """Whether the boundaries are open, or None where nobody has said."""
+    correction_length: float = 0.0
+    """The length beyond which corrections to scaling fall as powers. It is fitted."""
 
     @property
     def in_sites(self) -> bool:
@@ -91,29 +87,6 @@ class Scaling:
 
     def from_ising(self, cumulant: float) -> float:
         return 2 / 3 - (2 / 3 - cumulant) / self.components
-
-    def rival_terms(self, lengths: Floats, of_slope: bool = False) -> Floats:
-        """Their priors never narrow, since a flat run of small sizes is no evidence against them."""
-        known = self.universality or ISING_2D
-        powers = LEADING_PRIOR * (np.asarray(lengths)[:, None] / MICROSCOPIC_SITES) ** np.negative(known.rivals)
-        logarithm = known.logarithms[0 if of_slope else 1] * np.log(np.log(lengths) + 1)
-        return np.column_stack([powers, logarithm]) if logarithm.any() else powers
-
-    def correction_terms(
-        self, lengths: Floats, also: tuple[float, float] | None = None
-    ) -> dict[tuple[float, ...], Floats]:
-        """For each set of corrections, one prior standard deviation of each term at these lengths.
-
-        `also` is the exponent and the prior of an analytic correction, which every set gets.
-        """
-        relative = np.asarray(lengths)[:, None] / (MICROSCOPIC_SITES if self.in_sites else MICROSCOPIC_SIDE)
-        extra = [] if also is None else [also[1] * relative ** -also[0]]
-        return {
-            powers: np.hstack(
-                [LEADING_PRIOR * relative ** -powers[0], FURTHER_PRIOR * relative ** np.negative(powers[1:]), *extra]
-            )
-            for powers in self.corrections
-        }
 
 
 def expected_scaling(dimension: int | None, degree_exponent: float, classes: Mapping[int, Universality]) -> Scaling:

@@ -10,6 +10,7 @@ from functools import cached_property, lru_cache
 import numpy as np
 
 from critscale.arrays import Array, Floats
+from critscale.systems.box import OPEN
 from critscale.systems.lattice import Lattice
 
 BITS = 64
@@ -53,8 +54,8 @@ class Tiling:
 
 @lru_cache(maxsize=16)
 def tile(lattice: Lattice, size: int) -> Tiling | None:
-    """The tiling, or None where no useful tile divides this side."""
-    shape = _best_shape(lattice, size)
+    """The tiling, or None where the box is open or no useful tile divides its sides."""
+    shape = None if lattice.box.boundary == OPEN else _best_shape(lattice, size)
     if shape is None:
         return None
     tiling = tile_by(lattice, size, shape)
@@ -66,7 +67,7 @@ def tile_by(lattice: Lattice, size: int, shape: tuple[int, ...]) -> Tiling:
     """The tiling whose tiles have these sides, in cells."""
     inner, outer = _bundles(lattice, shape)
     hops, couplings, reuse = _share_words(inner + outer)
-    grid = tuple(size // side for side in shape)
+    grid = tuple(whole // side for whole, side in zip(lattice.sides(size), shape, strict=True))
     axes = tuple(range(lattice.dimension))
     tiles = np.arange(math.prod(grid), dtype=np.uint32).reshape(grid)
     offsets = sorted({offset for offset, _, _ in outer})
@@ -97,15 +98,17 @@ def tile_by(lattice: Lattice, size: int, shape: tuple[int, ...]) -> Tiling:
 
 
 def _best_shape(lattice: Lattice, size: int) -> tuple[int, ...] | None:
-    """The sides, in cells, that keep the largest share of the bonds inside a tile."""
+    """The sides, in cells, that keep the most bonds inside a tile, with more weight for those along a long edge."""
     cells = BITS // lattice.cell_sites
-    sides = [side for side in range(1, cells + 1) if size % side == 0]
-    shapes = [shape for shape in itertools.product(sides, repeat=lattice.dimension) if math.prod(shape) <= cells]
+    divisors = ([side for side in range(1, cells + 1) if whole % side == 0] for whole in lattice.sides(size))
+    shapes = [shape for shape in itertools.product(*divisors) if math.prod(shape) <= cells]
+    proportions = lattice.box.proportions(lattice.dimension)
 
     def kept(shape: tuple[int, ...]) -> float:
         return sum(
             math.prod(max(0, 1 - abs(step) / side) for step, side in zip(bond.offset, shape, strict=True))
-            for bond in lattice.bonds
+            * min(itertools.compress(proportions, bond.offset), default=1)
+            for bond in lattice.box_bonds
         )
 
     return max(shapes, key=lambda shape: (round(kept(shape), 9), shape), default=None)

@@ -10,8 +10,10 @@ import numpy as np
 
 from critscale.arrays import Array, Floats
 from critscale.models.universality import ISING_2D, Scaling
-from critscale.scaling.crossing import Crossing, fit_crossing
+from critscale.scaling.advice import Need, Remark, refusal
+from critscale.scaling.crossing import Crossing, CrossingFit
 from critscale.scaling.curves import M2, Curve
+from critscale.scaling.scales import Scale
 
 ETA, LOG_POWER = 1 / 4, 1 / 8
 CONSTANT, CONSTANT_PRIOR = 2.0, 1.5
@@ -37,24 +39,21 @@ def critical_decay(sizes: float | Floats) -> Floats:
 
 def apparent_transition(small: Curve, large: Curve) -> float | None:
     """Where the decay between two sizes passes APPARENT_ETA."""
-    grid = large.grid()
-    grid = grid[small.covers(grid)]
-    if not len(grid):
-        return None
-    eta = (small.read(grid).value(log_square) - large.read(grid).value(log_square))[:, 0]
-    eta /= np.log(large.size / small.size)
-    return float(np.interp(APPARENT_ETA, np.sort(eta), grid)) if eta[0] < APPARENT_ETA < eta[-1] else None
+    grid, eta = _decay(small, large)
+    passes = len(grid) and eta[0] < APPARENT_ETA < eta[-1]
+    return float(np.interp(APPARENT_ETA, np.sort(eta), grid)) if passes else None
 
 
 def fit_transition(curves: Sequence[Curve], scaling: Scaling, start: float) -> Crossing | None:
-    def doubts(sizes: Floats, means: Floats) -> Floats:
+    def logarithmic_terms(sizes: Floats, means: Floats) -> Floats:
         logarithm = np.log(sizes) + CONSTANT
         return np.column_stack([LOG_POWER * CONSTANT_PRIOR / logarithm, SECOND_ORDER_PRIOR / logarithm**2])
 
     analytic = replace(scaling, universality=ISING_2D)  # its corrections, in about 1/L^2, are those of any lattice
-    crossing = fit_crossing(curves, log_square, analytic, start, doubts, critical_decay)
-    if crossing is None:
+    search = CrossingFit(curves, Scale(log_square), analytic, logarithmic_terms, critical_decay)
+    if (crossing := search.solve(start)) is None:
         return None
+    crossing = search.examined(crossing)
     # No range of sizes pins down a series in 1/(ln L + C), so its next order counts in full, however well it fits.
     logarithms = np.log(crossing.sizes)
     eta_per_degree = abs(np.polyfit(logarithms, crossing.slopes, 1)[0])
@@ -62,13 +61,31 @@ def fit_transition(curves: Sequence[Curve], scaling: Scaling, start: float) -> C
     return replace(crossing, tc=replace(crossing.tc, systematic=float(np.hypot(crossing.tc.systematic, unseen))))
 
 
-def objection(crossing: Crossing | None) -> str | None:
-    """Why these data do not show such a transition."""
-    if crossing is None or not crossing.settled or len(crossing.sizes) < FEWEST_SIZES:
-        return f"fewer than {FEWEST_SIZES} sizes pin down where <m^2> falls as L^(-1/4)"
+def not_found(small: Curve, large: Curve) -> Remark:
+    """Why no temperature has the decay of a BKT transition, and on which side to look for it."""
+    grid, eta = _decay(small, large)
+    if not len(grid):
+        return refusal("no two sizes have enough independent samples at a common temperature", Need.COMMON_GRID)
+    where = (None, grid[0]) if eta[0] > APPARENT_ETA else (grid[-1], None)
+    return refusal("<m^2> nowhere falls as L^(-1/4), as it does at a BKT transition", Need.POINTS, where)
+
+
+def misfit(crossing: Crossing) -> Remark | None:
+    """Why the place where <m^2> falls as L^(-1/4) need not be a BKT transition."""
+    near = crossing.tc.value, crossing.tc.value
+    if len(crossing.sizes) < FEWEST_SIZES:
+        return refusal(f"fewer than {FEWEST_SIZES} sizes show how <m^2> falls with size", Need.MORE_SIZES, near)
     if crossing.average.p_value < LEAST_P_VALUE:
-        return "at no temperature does <m^2> follow the form of a BKT transition"
-    slopes = np.abs(crossing.slopes)
-    if np.polyfit(np.log(crossing.sizes), np.log(slopes), 1)[0] > STEEPEST:
-        return "the curves steepen as a power of the size, which they do not at a BKT transition"
+        return refusal("at no temperature does <m^2> follow the form of a BKT transition", Need.LARGER_SIZES, near)
+    if np.polyfit(np.log(crossing.sizes), np.log(np.abs(crossing.slopes)), 1)[0] > STEEPEST:
+        return refusal("the curves steepen as a power of the size, unlike at a BKT transition", Need.DESCRIPTION)
     return None
+
+
+def _decay(small: Curve, large: Curve) -> tuple[Floats, Floats]:
+    """The temperatures that both sizes cover, and the power of 1/L with which <m^2> falls at each."""
+    grid = large.grid()
+    if not len(grid := grid[small.covers(grid)]):
+        return grid, grid
+    ratio = (small.read(grid).value(log_square) - large.read(grid).value(log_square))[:, 0]
+    return grid, ratio / np.log(large.size / small.size)

@@ -4,9 +4,7 @@ from dataclasses import dataclass
 
 from critscale.models.universality import CLASSES, Scaling
 from critscale.scaling.exponents import Exponents
-
-ALLOWED = 3.5
-"""Errors, in either exponent."""
+from critscale.scaling.priors import CONTRADICTED
 
 
 @dataclass(frozen=True)
@@ -27,10 +25,8 @@ def candidates(exponents: Exponents, scaling: Scaling) -> list[Candidate]:
         if scaling.dimension is None or dimension == (scaling.dimension if scaling.dimension < 4 else None):
             ratio = (1 if scaling.in_sites else scaling.dimension or 1) / (dimension or 1)
             for known in classes:
-                slope, size = (ratio * slack for slack in known.slack)
+                errors = ratio * known.slack[0], ratio * known.slack[1]
                 nu, beta_over_nu = known.nu / ratio, known.beta_over_nu * ratio
-                deviation = max(
-                    exponents.inverse_nu.deviation(1 / nu, slope), exponents.beta_over_nu.deviation(beta_over_nu, size)
-                )
-                found.append(Candidate(known.name, nu, beta_over_nu, deviation, deviation <= ALLOWED))
+                deviation = exponents.deviation(nu, beta_over_nu, errors)
+                found.append(Candidate(known.name, nu, beta_over_nu, deviation, deviation <= CONTRADICTED))
     return found

@@ -10,6 +10,7 @@ from dataclasses import dataclass, replace
 import numpy as np
 
 from critscale.arrays import Floats
+from critscale.scaling.criteria import Evidence
 from critscale.scaling.curves import Curve
 from critscale.stats.averaging import average_fits
 from critscale.stats.estimate import Estimate
@@ -27,10 +28,14 @@ DEEP = 0.8
 CLEAR = 3.0
 APPROACHES = ((0.4, 1.0), (0.7, 1.4), (1.0, 2.0))
 """Powers of the side with which the phases' energies may settle. The slowest would do for a continuous transition."""
+APPROACH_PRIORS = (1.0, 1 / 3)
+"""The size of those terms at the largest size, relative to the distance between the phases there."""
 ODDS_POWERS: tuple[tuple[float, ...], ...] = ((0.25,), (0.5,), (0.5, 1.0))
 """Of the number of sites."""
 ODDS_PRIOR, UNSEEN_ODDS = 1.0, 0.2
 """How far the phases' log odds at Tc may be from their limit: at the smallest size, and beyond the largest."""
+MOST_ODDS = 5.0
+"""The log odds of the phases at Tc are at most this. With q ordered states they are ln q."""
 
 
 @dataclass(frozen=True)
@@ -105,7 +110,9 @@ def latent_heat(clear: Sequence[Peaks], dimension: int | None) -> Estimate | Non
         return None
     sides = np.array([peaks.sites / clear[-1].sites for peaks in clear]) ** (1 / (dimension or 1))
     distances = np.array([peaks.distance for peaks in clear])
-    choices = {powers: distances[-1, 0] * sides[:, None] ** np.negative(powers) / (1, 3) for powers in APPROACHES}
+    choices = {
+        powers: distances[-1, 0] * sides[:, None] ** np.negative(powers) * APPROACH_PRIORS for powers in APPROACHES
+    }
     fits = [average_fits(distances, np.ones((len(clear), 1)), {p: terms}).estimate() for p, terms in choices.items()]
     values = np.array([fit.value for fit in fits])
     # Small sizes cannot tell how larger ones will settle, so each approach counts alike.
@@ -114,7 +121,7 @@ def latent_heat(clear: Sequence[Peaks], dimension: int | None) -> Estimate | Non
     return heat if heat.value > CLEAR * heat.error else None
 
 
-def transition_temperature(clear: Sequence[Peaks]) -> Estimate:
+def transition_temperature(clear: Sequence[Peaks], curves: Sequence[Curve]) -> Evidence:
     """At Tc the odds of the two phases are the same at every size (Borgs and Kotecky 1990).
 
     A change of 1/T multiplies them by exp(change times the jump of the total energy), so each size's point of equal
@@ -124,5 +131,9 @@ def transition_temperature(clear: Sequence[Peaks]) -> Estimate:
     relative = np.array([peaks.sites / clear[0].sites for peaks in clear])[:, None]
     choices = {p: ODDS_PRIOR * widths[:, None] * relative ** np.negative(p) for p in ODDS_POWERS}
     leading = np.column_stack([np.ones(len(clear)), widths])
-    beta = average_fits(np.array([peaks.beta for peaks in clear]), leading, choices).estimate()
-    return replace(beta, systematic=float(np.hypot(beta.systematic, UNSEEN_ODDS * widths[-1]))).reciprocal()
+    beta = (average := average_fits(np.array([peaks.beta for peaks in clear]), leading, choices)).estimate()
+    tc = replace(beta, systematic=float(np.hypot(beta.systematic, UNSEEN_ODDS * widths[-1]))).reciprocal()
+    # Each size shows both phases a little way from Tc, so the fit must reach a few widths beyond its samples.
+    grid = np.concatenate([[1 / clear[-1].beta[0]], *(curve.grid() for curve in curves[len(curves) // 2 :])])
+    beyond = MOST_ODDS * widths[-1] * tc.value**2
+    return Evidence(tc, (grid.min() - beyond, grid.max() + beyond), average.p_value)

@@ -1,88 +1,215 @@
 """Tc from the crossing of all sizes at once: y_L(Tc) = y* + corrections to scaling."""
 
+import math
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 import numpy as np
 
 from critscale.arrays import Floats
 from critscale.models.universality import Scaling
+from critscale.scaling import priors
+from critscale.scaling.corrections import correction_terms
+from critscale.scaling.criteria import Evidence
 from critscale.scaling.curves import Curve, Quantity
+from critscale.scaling.scales import Scale
 from critscale.stats.averaging import Average, average_fits
 from critscale.stats.estimate import Estimate
 from critscale.stats.replicates import spread
 
-BEND = 5.0
+BEND = 1.0
 """A bound on a curve's departure from its tangent, over the square of the change along it."""
 SETTLED = 0.02
 """The iteration ends when its step is this share of the error."""
+DISTANCES = (3.3, 5, 8, 13, 21)
+"""In errors from Tc: where the sizes are asked to part, until they clearly do."""
 
-Doubts = Callable[[Floats, Floats], Floats]
+NuisanceTerms = Callable[[Floats, Floats], Floats]
 """From the lengths and each size's means to further terms of every fit: one prior standard deviation in each column."""
+
+
+@dataclass(frozen=True)
+class Tangents:
+    """The curves that cover one temperature, as straight lines there. Each array has a row for each curve."""
+
+    temperature: float
+    curves: list[Curve]
+    points: Floats
+    """The values, with replicates."""
+    slopes: Floats
+    nuisance: Floats | None
+
+    def without_largest(self) -> "Tangents":
+        nuisance = None if self.nuisance is None else self.nuisance[:-1]
+        return Tangents(self.temperature, self.curves[:-1], self.points[:-1], self.slopes[:-1], nuisance)
+
+    def fit(self, scaling: Scaling, factor: float) -> Average:
+        """Term 0 is the step from this temperature to Tc, and term 1 the height there."""
+        terms = correction_terms(scaling, lengths_of(self.curves, scaling), factor=factor)
+        return average_fits(
+            self.points, np.column_stack([-self.slopes, np.ones(len(self.slopes))]), terms, self.nuisance
+        )
 
 
 @dataclass(frozen=True)
 class Crossing:
     tc: Estimate
     height: Estimate
-    sizes: list[int]
-    values: Floats
-    errors: Floats
-    slopes: Floats
-    """These three belong to `sizes`, at Tc."""
+    """In the units of the quantity itself."""
+    tangents: Tangents
+    """On the scale of the fit, at a temperature close to Tc."""
     average: Average
-    settled: bool
-    """False where the iteration did not come to rest within what the samples cover."""
+    evidence: Evidence
+
+    @property
+    def sizes(self) -> list[int]:
+        return [curve.size for curve in self.tangents.curves]
+
+    @property
+    def values(self) -> Floats:
+        return self.tangents.points[:, 0] + self.slopes * (self.tc.value - self.tangents.temperature)
+
+    @property
+    def errors(self) -> Floats:
+        return spread(self.tangents.points)
+
+    @property
+    def slopes(self) -> Floats:
+        return self.tangents.slopes
 
 
-def fit_crossing(
-    curves: Sequence[Curve], quantity: Quantity, scaling: Scaling, start: float, doubts: Doubts | None = None,
-    trend: Callable[[Floats], Floats] = np.zeros_like,
-) -> Crossing | None:  # fmt: skip
-    """Linearise the curves at a trial Tc, fit, and repeat at the result. None if two sizes never cover it.
-
-    `trend` is how the quantity is known to depend on the length at Tc.
-    """
-    temperature, crossing = start, None
-    for _ in range(12):
-        found = [(curve, tangent) for curve in curves if (tangent := _tangent(curve, quantity, temperature))]
-        if len(found) < 2:
-            break
-        curves = [curve for curve, _ in found]
-        points, slopes, means = (np.array(column) for column in zip(*(t for _, t in found), strict=True))
-        if np.ptp(slopes) == 0:
-            break
-        lengths = np.array([scaling.length(curve.size) for curve in curves])
-        points -= trend(lengths)[:, None]
-        leading = np.column_stack([-slopes, np.ones(len(curves))])
-        average = average_fits(points, leading, scaling.correction_terms(lengths), doubts and doubts(lengths, means))
-        step = average.estimate(0)
-        tc = step.mapped(temperature + step.value, 1)
-        sizes, values = [curve.size for curve in curves], points[:, 0] + slopes * step.value
-        settled = abs(step.value) < step.error / 2 and 0 < 3 * step.error < tc.value
-        crossing = Crossing(tc, average.estimate(1), sizes, values, spread(points), slopes, average, settled)
-        if abs(step.value) < SETTLED * step.error:
-            break
-        temperature = tc.value
-    return crossing
+def lengths_of(curves: Sequence[Curve], scaling: Scaling) -> Floats:
+    return np.array([scaling.length(curve.size) for curve in curves])
 
 
-def _tangent(curve: Curve, quantity: Quantity, temperature: float) -> tuple[Floats, float, Floats] | None:
-    """The value with replicates, the slope, and all the means.
+@dataclass(frozen=True)
+class CrossingFit:
+    """The search for where a quantity is the same at all sizes. `trend` is how it is known to depend on the length."""
 
-    Just beyond what a curve covers, its tangent serves for as long as its bend is small beside its noise.
-    """
-    nearest = temperature
-    if not curve.covers(temperature):
-        if not len(grid := curve.grid()):
+    curves: Sequence[Curve]
+    scale: Scale
+    scaling: Scaling
+    nuisance: NuisanceTerms | None = None
+    trend: Callable[[Floats], Floats] = np.zeros_like
+
+    def solve(self, start: float) -> Crossing | None:
+        """Linearise the curves at a trial Tc, fit, and repeat at the result. None if two sizes do not cover the start.
+
+        No step leaves the range of the largest sizes that cover the start, so the fit cannot walk away from them.
+        """
+        if (tangents := self.tangents(start)) is None:
             return None
-        nearest = grid[np.argmin(np.abs(grid - temperature))]
-    reading = curve.read(nearest)
-    value, slope = reading.value(quantity), reading.slope(quantity)
-    change = slope * (temperature - nearest)
-    if not 1e-9 + BEND * change[0] ** 2 < spread(value) / 2:
-        return None
-    return value + change, slope[0], reading.means[0]
+        low, high = covered = _shared_range(tangents.curves[-2:], start)
+        for _ in range(12):
+            step = (average := self._fit(tangents)).estimate()
+            # The steps' signs bracket the solution, which keeps an iteration on noisy curves from circling.
+            low, high = (tangents.temperature, high) if step.value > 0 else (low, tangents.temperature)
+            target = tangents.temperature + step.value
+            trial = target if low < target < high else (low + high) / 2
+            if abs(trial - tangents.temperature) < SETTLED * step.error or (moved := self.tangents(trial)) is None:
+                break
+            tangents = moved
+        else:
+            step = (average := self._fit(tangents)).estimate()
+        tc, height = step.mapped(tangents.temperature + step.value, 1), average.estimate(1)
+        height = height.mapped(self.scale.restore(height.value), 1 / self.scale.rate(self.scale.restore(height.value)))
+        return Crossing(tc, height, tangents, average, Evidence(tc, covered, average.p_value))
+
+    def examined(self, crossing: Crossing) -> Crossing:
+        """With all that decides whether it may be quoted, and with the error that the curves' bending calls for."""
+        tc, (low, high) = crossing.tc, crossing.evidence.covered
+        if not low <= tc.value <= high:
+            return crossing
+        (below, lower), (above, upper) = self._parting(tc, low), self._parting(tc, high)
+        growth = max(1, lower, upper)
+        tc = tc.mapped(tc.value, growth)
+        evidence = replace(
+            crossing.evidence, place=tc, below=below, above=above, drift=self._drift(crossing),
+            largest_miss=max(self._largest_miss(crossing), self._unused_miss(crossing)),
+        )  # fmt: skip
+        return replace(crossing, tc=tc, evidence=evidence)
+
+    def tangents(self, temperature: float) -> Tangents | None:
+        found = [(curve, *line) for curve in self.curves if (line := self._tangent(curve, temperature))]
+        if len(found) < 2:
+            return None
+        curves = [entry[0] for entry in found]
+        points, slopes, rates, means = (np.array(column) for column in list(zip(*found, strict=True))[1:])
+        lengths = lengths_of(curves, self.scaling)
+        nuisance = self.nuisance and rates[:, None] * self.nuisance(lengths, means).reshape(len(curves), -1)
+        return (
+            Tangents(temperature, curves, points - self.trend(lengths)[:, None], slopes, nuisance)
+            if np.ptp(slopes)
+            else None
+        )
+
+    def _fit(self, tangents: Tangents) -> Average:
+        return tangents.fit(self.scaling, self.scale.correction_factor)
+
+    def _tangent(self, curve: Curve, temperature: float) -> tuple[Floats, float, float, Floats] | None:
+        """The value with replicates, its slope, the scale's own slope, and all the means.
+
+        Just beyond what a curve covers, its tangent serves for as long as its bend is small beside its noise.
+        """
+        if (nearest := curve.nearest_covered(temperature)) is None:
+            return None
+        reading = curve.read(nearest)
+        plain = reading.value(self.scale.quantity)
+        if not self.scale.holds(plain[0]):
+            return None
+        value, rate = self.scale.stretched(plain), self.scale.rate(plain[0])
+        slope = rate * reading.slope(self.scale.quantity)
+        change = slope * (temperature - nearest)
+        if not 1e-9 + BEND * change[0] ** 2 < spread(value) / 2:
+            return None
+        return value + change, slope[0], rate, reading.means[0]
+
+    def _parting(self, tc: Estimate, edge: float) -> tuple[float, float]:
+        """How clearly the sizes part toward this edge, and how much larger that shows the error to be.
+
+        At a trial temperature the fit's step, over its error, is the score test of Tc lying there.
+        """
+        direction, clearest, growth = np.sign(edge - tc.value), 0.0, None
+        for distance in np.unique(np.minimum(np.r_[DISTANCES, np.inf], abs(edge - tc.value) / tc.error)):
+            if tangents := self.tangents(tc.value + direction * distance * tc.error):
+                step = self._fit(tangents).estimate()
+                clearest = max(clearest, -direction * step.value / step.error)
+                if clearest >= priors.CLEAR - 1 and growth is None:
+                    growth = distance / clearest
+                if clearest >= priors.CLEAR:
+                    break
+        return float(clearest), float(growth or 1)
+
+    def _drift(self, crossing: Crossing) -> Estimate:
+        lengths = lengths_of(crossing.tangents.curves, self.scaling)
+        other = int(np.argmin(np.abs(np.log(2 * lengths[:-1] / lengths[-1]))))
+        noise = math.hypot(*crossing.errors[[other, -1]], np.ptp(crossing.slopes[[other, -1]]) * crossing.tc.error)
+        run = np.log(lengths[-1] / lengths[other])
+        return Estimate(float(crossing.values[-1] - crossing.values[other]) / run, float(noise) / run)
+
+    def _largest_miss(self, crossing: Crossing) -> float:
+        if len(crossing.sizes) < 4:
+            return 0.0
+        others = self._fit(crossing.tangents.without_largest())
+        step, height = others.estimate(0), others.estimate(1)
+        miss = crossing.tangents.points[-1] + crossing.slopes[-1] * others.replicates(0) - others.replicates(1)
+        return abs(miss[0]) / math.hypot(spread(miss), crossing.slopes[-1] * step.systematic, height.systematic)
+
+    def _unused_miss(self, crossing: Crossing) -> float:
+        """A larger size whose samples stop short of Tc must at least lie on the right side of the crossing's height."""
+        misses = [0.0]
+        for curve in self.curves:
+            nearest = curve.nearest_covered(crossing.tc.value) if curve.size > crossing.sizes[-1] else None
+            if nearest and (line := self._tangent(curve, nearest)):
+                value = line[0] - self.trend(lengths_of([curve], self.scaling))
+                wrong = (crossing.values[-1] - value[0]) * np.sign(crossing.slopes[-1] * (nearest - crossing.tc.value))
+                misses.append((wrong - priors.LARGEST_DRIFT) / np.hypot(spread(value), crossing.errors[-1]))
+        return max(misses)
+
+
+def _shared_range(curves: Sequence[Curve], start: float) -> tuple[float, float]:
+    grids = [np.r_[curve.grid(), start] for curve in curves]
+    return max(grid.min() for grid in grids), min(grid.max() for grid in grids)
 
 
 def pair_crossing(small: Curve, large: Curve, quantity: Quantity, start: float) -> Estimate | None:

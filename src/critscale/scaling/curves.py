@@ -71,6 +71,13 @@ class Curve(ABC):
     def grid(self) -> Floats:
         """Rising temperatures that resolve all that the curve covers."""
 
+    def nearest_covered(self, temperature: float) -> float | None:
+        """This temperature, or the closest one of the grid if the curve does not cover it."""
+        if self.covers(temperature):
+            return temperature
+        grid = self.grid()
+        return float(grid[np.argmin(np.abs(grid - temperature))]) if len(grid) else None
+
     def solve(self, quantity: Quantity, height: float, start: float) -> Floats | None:
         """The temperature near `start` at which the quantity has this height, with replicates."""
         temperature = start

@@ -9,9 +9,12 @@ from dataclasses import dataclass
 import numpy as np
 
 from critscale.arrays import Floats
-from critscale.models.universality import LEADING_PRIOR, Scaling
+from critscale.models.universality import Scaling
+from critscale.scaling.corrections import correction_terms
 from critscale.scaling.crossing import Crossing
-from critscale.scaling.curves import Curve, mean_output
+from critscale.scaling.curves import mean_output
+from critscale.scaling.priors import LEADING_PRIOR
+from critscale.scaling.scales import OUTPUT
 from critscale.stats.averaging import average_fits
 from critscale.stats.estimate import Estimate
 from critscale.stats.replicates import spread
@@ -31,11 +34,9 @@ class Cut:
     """(sizes, 1 + replicates)"""
 
 
-def fit_cuts(
-    curves: Sequence[Curve], crossing: Crossing, scaling: Scaling, nu: float, exponent_error: float
-) -> list[Cut]:
-    middle = float(np.median(crossing.values))
-    slopes = dict(zip(crossing.sizes, crossing.slopes, strict=True))
+def fit_cuts(crossing: Crossing, scaling: Scaling, nu: float, exponent_error: float) -> list[Cut]:
+    middle, curves = OUTPUT.restore(float(np.median(crossing.values))), crossing.tangents.curves
+    slopes = dict(zip(crossing.sizes, crossing.slopes / OUTPUT.rate(middle), strict=True))
     cuts = []
     for height in middle + np.array(OFFSETS):
         found = {c.size: c.solve(mean_output, height, crossing.tc.value) for c in curves if slopes.get(c.size)}
@@ -47,7 +48,7 @@ def fit_cuts(
         # An error in the height, of any kind, moves T_L by that error times the curve's width.
         bend = 10 * LEADING_PRIOR * OFFSETS[-1] ** 2 * widths / crossing.tc.value
         shared = widths[:, None] * np.column_stack([bend, 2 * exponent_error * np.log(lengths / lengths[-1])])
-        terms = {powers: widths[:, None] * columns for powers, columns in scaling.correction_terms(lengths).items()}
+        terms = {powers: widths[:, None] * columns for powers, columns in correction_terms(scaling, lengths).items()}
         temperatures = np.array(list(points.values()))
         average = average_fits(
             temperatures, np.column_stack([np.ones(len(points)), lengths ** (-1 / nu)]), terms, shared

@@ -10,11 +10,15 @@ from dataclasses import dataclass
 import numpy as np
 
 from critscale.arrays import Floats
-from critscale.models.universality import SLOPE_PRIOR, Scaling
+from critscale.models.universality import Scaling
+from critscale.scaling import priors
+from critscale.scaling.corrections import correction_terms, lasting_terms
 from critscale.scaling.crossing import Crossing
 from critscale.scaling.curves import Curve, binder, m_squared
+from critscale.scaling.scales import BINDER
 from critscale.stats.averaging import Average, average_fits
 from critscale.stats.estimate import Estimate
+from critscale.stats.replicates import spread
 
 
 @dataclass(frozen=True)
@@ -28,34 +32,73 @@ class Exponents:
 
     @property
     def sharpens(self) -> bool:
-        """Whether the transition clearly narrows with size. Otherwise nu means nothing."""
-        return self.inverse_nu.value > 3 * self.inverse_nu.error
+        """Whether the transition narrows with size so clearly that nu has a nearly Gaussian error."""
+        return self.inverse_nu.error < priors.TESTABLE * self.inverse_nu.value
+
+    def deviation(self, nu: float | None, beta_over_nu: float | None, errors: tuple[float, float] = (0, 0)) -> float:
+        """In errors, how far the worse-fitting exponent lies from these. `errors` are those of 1/nu and beta/nu."""
+        return max(
+            self.inverse_nu.deviation(1 / nu, errors[0]) if nu else 0.0,
+            0.0 if beta_over_nu is None else self.beta_over_nu.deviation(beta_over_nu, errors[1]),
+        )
+
+
+@dataclass(frozen=True)
+class PowerLaws:
+    """The two quantities whose powers are the exponents, as logarithms of shape (sizes, 1 + replicates)."""
+
+    lengths: Floats
+    slopes: Floats
+    """ln(d ln<m^2> / d(1/T)), whose power is 1/nu."""
+    decays: Floats
+    """-ln<m^2> / 2, whose power is beta/nu."""
+
+    def fits(self, scaling: Scaling) -> tuple[Average, Average]:
+        plain = np.polyfit(np.log(self.lengths), self.slopes[:, 0], 1)[0]
+        # The amplitude of m varies smoothly with T, which adds a constant to the slope: a correction in 1/nu.
+        analytic, lasting = (max(plain, 0.1), priors.SLOPE_PRIOR), lasting_terms(scaling, self.lengths, of_slope=True)
+        slope = fit_power(self.slopes, self.lengths, scaling, analytic, lasting)
+        return slope, fit_power(self.decays, self.lengths, scaling)
+
+    def exponents(self, scaling: Scaling) -> Exponents:
+        return Exponents(*(fit.estimate() for fit in self.fits(scaling)))
+
+    def effective(self) -> tuple[Exponents, Exponents] | None:
+        """The plain powers of the smaller and of the larger half of the sizes. They need three sizes."""
+        if (count := len(self.lengths)) < 3:
+            return None
+
+        def power(points: Floats, part: slice) -> Estimate:
+            line = np.polyfit(np.log(self.lengths[part]), points[part], 1, w=1 / spread(points[part]))
+            return Estimate.from_replicates(line[0])
+
+        small, large = np.s_[: (count + 1) // 2], np.s_[count // 2 :]
+        return (
+            Exponents(power(self.slopes, small), power(self.decays, small)),
+            Exponents(power(self.slopes, large), power(self.decays, large)),
+        )
 
 
 def fit_power(
     logarithms: Floats, lengths: Floats, scaling: Scaling, also: tuple[float, float] | None = None,
     known: Floats | None = None,
 ) -> Average:  # fmt: skip
-    """Term 0 is the power, and term 1 the logarithm of the amplitude. `known` replaces the class's rival terms."""
+    """Term 0 is the power, and term 1 the logarithm of the amplitude. `known` replaces the class's lasting terms."""
     leading = np.column_stack([np.log(lengths), np.ones(len(lengths))])
-    known = scaling.rival_terms(lengths) if known is None else known
-    return average_fits(logarithms, leading, scaling.correction_terms(lengths, also), known)
+    known = lasting_terms(scaling, lengths) if known is None else known
+    return average_fits(logarithms, leading, correction_terms(scaling, lengths, also), known)
 
 
-def fit_exponents(curves: Sequence[Curve], crossing: Crossing, scaling: Scaling) -> Exponents | None:
+def power_laws(curves: Sequence[Curve], crossing: Crossing, scaling: Scaling) -> PowerLaws | None:
     """`crossing` is Binder's. None unless two sizes reach the common value."""
     larger = np.s_[len(crossing.sizes) // 2 :]
-    height = float(np.average(crossing.values[larger], weights=crossing.errors[larger] ** -2))
+    height = BINDER.restore(float(np.average(crossing.values[larger], weights=crossing.errors[larger] ** -2)))
     found = [(curve, _at_height(curve, height, crossing.tc.value)) for curve in curves]
     rows = [(scaling.length(curve.size), logarithms) for curve, logarithms in found if logarithms is not None]
     if len(rows) < 2:
         return None
     lengths, points = np.array([row[0] for row in rows]), np.array([row[1] for row in rows])
-    plain = np.polyfit(np.log(lengths), points[:, 1, 0], 1)[0]
-    # The amplitude of m varies smoothly with T, which adds a constant to the slope: a correction in 1/nu.
-    analytic = max(plain, 0.1), SLOPE_PRIOR
-    slope = fit_power(points[:, 1], lengths, scaling, analytic, scaling.rival_terms(lengths, of_slope=True)).estimate()
-    return Exponents(slope, fit_power(-points[:, 0] / 2, lengths, scaling).estimate())
+    return PowerLaws(lengths, slopes=points[:, 1], decays=-points[:, 0] / 2)
 
 
 def _at_height(curve: Curve, height: float, start: float) -> Floats | None:

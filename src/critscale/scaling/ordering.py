@@ -11,6 +11,7 @@ import numpy as np
 
 from critscale.arrays import Floats
 from critscale.models.universality import Scaling
+from critscale.scaling.advice import Need
 from critscale.scaling.curves import Curve, binder
 from critscale.stats.replicates import spread
 
@@ -51,6 +52,19 @@ class Ordering:
         return float(np.interp(0, -self.gap[pair], self.temperatures[pair]))
 
     @property
+    def hint(self) -> float | None:
+        """Where two sizes seem to cross, however faintly. All sizes together may show it clearly."""
+        return self.crossing if self.strength > 1 else None
+
+    def missing_phase(self, ordered: bool) -> tuple[Need, tuple[float | None, float | None]]:
+        """What would show this phase: temperatures beyond the range, unless the range reaches far into it already."""
+        low, high = float(self.temperatures[0]), float(self.temperatures[-1])
+        if ordered:
+            deep = self.cumulant[0] > ALMOST_ORDERED + 0.02
+            return (Need.PRECISION, (low, high)) if deep else (Need.POINTS, (None, low))
+        return (Need.PRECISION, (low, high)) if self.cumulant[-1] < ALMOST_DISORDERED else (Need.POINTS, (high, None))
+
+    @property
     def shows_order(self) -> bool:
         return bool(np.any(self.z > SIGNIFICANT))
 
@@ -73,11 +87,23 @@ def compare(small: Curve, large: Curve, scaling: Scaling) -> Ordering:
     grid = grid[small.covers(grid)]
     if not len(grid):
         return Ordering(grid, grid, grid, grid)
-    cumulant = scaling.as_ising(large.read(grid).value(binder))
-    gap = cumulant - scaling.as_ising(small.read(grid).value(binder))
+    cumulant, other = (scaling.as_ising(curve.read(grid).value(binder)) for curve in (large, small))
+    gap = cumulant - other
     z = gap[:, 0] / np.maximum(spread(gap), 1e-4)
     z[(z > 0) & (cumulant[:, 0] - gap[:, 0] < -ALMOST_DISORDERED)] = 0  # above a first-order transition, U climbs to 0
     return Ordering(grid, cumulant[:, 0], gap[:, 0], z)
+
+
+def clearest_ordering(curves: Sequence[Curve], scaling: Scaling) -> Ordering:
+    """Of the larger sizes against much smaller ones, the first pair that crosses, or else the clearest."""
+    orderings = []
+    for top in range(len(curves) - 1, max(0, len(curves) // 2 - 1), -1):
+        far_below = [curve for curve in curves[:top] if 15 * curve.sites <= curves[top].sites]
+        for small in dict.fromkeys([*far_below[-1:], curves[0], curves[top - 1]]):
+            orderings.append(compare(small, curves[top], scaling))
+            if orderings[-1].crosses:
+                return orderings[-1]
+    return max(orderings, key=lambda o: (o.never_orders or o.never_disorders, o.strength, np.abs(o.z).max(initial=-1)))
 
 
 def runs_away(curves: Sequence[Curve], scaling: Scaling) -> bool:

@@ -9,7 +9,7 @@ from collections.abc import Mapping
 from dataclasses import dataclass
 
 import numpy as np
-from scipy.special import chdtrc, softmax
+from scipy.special import chdtrc, logsumexp, softmax
 
 from critscale.arrays import Floats
 from critscale.stats.estimate import Estimate
@@ -24,46 +24,26 @@ POOR_FIT = 0.01
 
 
 @dataclass(frozen=True)
-class Fit:
-    corrections: tuple[float, ...]
-    left_out: int
-    parameters: Floats
-    """(leading terms, 1 + replicates)"""
-    variances: Floats
-    """Of the leading terms, with what the priors leave open."""
-    chi_square: float
-    degrees_of_freedom: float
-    free_parameters: float
-    """Effective: a term that its prior pins down counts for less than one."""
-    log_volume: float
-    """Minus twice the logarithm of the Occam factor, up to a constant."""
-
-    @property
-    def p_value(self) -> float:
-        return float(chdtrc(max(self.degrees_of_freedom, 1), self.chi_square))
-
-    @property
-    def inflation(self) -> float:
-        return self.chi_square / max(self.degrees_of_freedom, 1) if self.p_value < POOR_FIT else 1.0
-
-
-@dataclass(frozen=True)
 class Average:
-    fits: list[Fit]
-    weights: Floats
+    """The fits run along the first axis of each array."""
 
-    @property
-    def p_value(self) -> float:
-        return max(fit.p_value for fit in self.fits)
+    weights: Floats
+    parameters: Floats
+    """(fits, leading terms, 1 + replicates)"""
+    variances: Floats
+    """(fits, leading terms), with what the priors leave open and any excess of chi^2."""
+    p_value: float
+    """Of the fit that agrees best with its points."""
+    log_evidence: float
+    """How probable these corrections make all the points, up to a constant."""
 
     def replicates(self, term: int = 0) -> Floats:
-        return self.weights @ np.array([fit.parameters[term] for fit in self.fits])
+        return self.weights @ self.parameters[:, term]
 
     def estimate(self, term: int = 0) -> Estimate:
-        values = np.array([fit.parameters[term] for fit in self.fits])
+        values = self.parameters[:, term]
         responses = (values[:, 1:] - values[:, :1]) / np.sqrt(values.shape[1] - 1)
-        variances = np.array([fit.variances[term] * fit.inflation for fit in self.fits])
-        return combined(self.weights, values[:, 0], responses, variances)
+        return combined(self.weights, values[:, 0], responses, self.variances[:, term])
 
 
 def combined(weights: Floats, values: Floats, responses: Floats, variances: Floats) -> Estimate:
@@ -81,12 +61,13 @@ def combined(weights: Floats, values: Floats, responses: Floats, variances: Floa
 def solver(leading: Floats, corrections: Floats, errors: Floats) -> tuple[Floats, Floats]:
     """The weighted design, with a row for each prior below the points, and its pseudo-inverse.
 
-    Each column of `corrections` is one prior standard deviation of its term.
+    Each column of `corrections` is one prior standard deviation of its term. Leading axes hold separate fits.
     """
-    design = np.hstack([leading, corrections]) / errors[:, None]
-    design = np.vstack([design, np.eye(design.shape[1])[leading.shape[1] :]])
-    norms = np.linalg.norm(design, axis=0)
-    return design, np.linalg.pinv(design / norms) / norms[:, None]
+    fits, terms, columns = corrections.shape[:-2], leading.shape[1], leading.shape[1] + corrections.shape[-1]
+    design = np.concatenate([np.broadcast_to(leading, (*fits, *leading.shape)), corrections], -1) / errors[..., None]
+    design = np.concatenate([design, np.broadcast_to(np.eye(columns)[terms:], (*fits, columns - terms, columns))], -2)
+    norms = np.linalg.norm(design, axis=-2, keepdims=True) + 1e-300
+    return design, np.linalg.pinv(design / norms) / norms.mT
 
 
 def average_fits(
@@ -96,48 +77,38 @@ def average_fits(
 
     `known` has further columns for every fit, whose priors are never narrowed.
     """
-    errors = spread(points)
     count, terms = leading.shape
     known = np.empty((count, 0)) if known is None else known
-    fits, log_weights = [], []
-    for label, columns in choices.items():
-        for left_out in range(max(1, count - terms - len(label))):
-            used = np.s_[left_out:]
-            trials = [
-                _fit(
-                    points[used],
-                    errors[used],
-                    leading[used],
-                    np.column_stack([share * columns, known])[used],
-                    label,
-                    left_out,
-                )
-                for share in PRIOR_SHARES
-            ]
-            evidence = softmax([-(fit.chi_square + fit.log_volume) / 2 for fit in trials])
-            criterion = (
-                evidence @ [fit.chi_square + 2 * fit.free_parameters for fit in trials] + LEFT_OUT_PENALTY * left_out
-            )
-            fits += trials
-            log_weights += list(np.log(evidence + 1e-300) - criterion / 2)
-    return Average(fits, softmax(log_weights))
-
-
-def _fit(
-    points: Floats, errors: Floats, leading: Floats, corrections: Floats, label: tuple[float, ...], left_out: int
-) -> Fit:
-    count, terms = leading.shape
+    widest = max(columns.shape[1] for columns in choices.values())
+    variants = [
+        (np.column_stack([share * columns, np.zeros((count, widest - columns.shape[1])), known]), left_out)
+        for label, columns in choices.items()
+        for left_out in range(max(1, count - terms - len(label)))
+        for share in PRIOR_SHARES
+    ]
+    corrections, left_out = (np.array(part) for part in zip(*variants, strict=True))
+    errors = np.where(np.arange(count) < left_out[:, None], np.inf, spread(points))
     design, inverse = solver(leading, corrections, errors)
-    parameters = inverse[:, :count] @ (points / errors[:, None])
-    residuals = design @ parameters[:, 0]
-    residuals[:count] -= points[:, 0] / errors
-    return Fit(
-        corrections=label,
-        left_out=left_out,
-        parameters=parameters[:terms],
-        variances=np.sum(inverse[:terms] ** 2, axis=1),
-        chi_square=float(residuals @ residuals),
-        degrees_of_freedom=count - terms,
-        free_parameters=float(np.sum(design[:count] * inverse[:, :count].T)),
-        log_volume=2 * float(np.sum(np.log(np.abs(np.diag(np.linalg.qr(design, mode="r")))))),
+    parameters = (inverse[..., :count] / errors[:, None]) @ points
+    residuals = (design @ parameters[..., :1])[..., 0]
+    residuals[:, :count] -= points[:, 0] / errors
+    chi_square, freedom = np.sum(residuals**2, axis=1), np.maximum(count - left_out - terms, 1)
+    p_values = chdtrc(freedom, chi_square)
+    variances = (
+        np.sum(inverse[:, :terms] ** 2, axis=2) * np.where(p_values < POOR_FIT, chi_square / freedom, 1)[:, None]
+    )
+    # A term that its prior pins down counts for less than one parameter.
+    free_parameters = np.sum(design[:, :count] * inverse[..., :count].mT, axis=(1, 2))
+    diagonals = np.abs(np.diagonal(np.linalg.qr(design, mode="r"), axis1=1, axis2=2))
+    log_evidence = -chi_square / 2 - np.log(diagonals + 1e-300).sum(axis=1)
+    shares = softmax(log_evidence.reshape(-1, len(PRIOR_SHARES)), axis=1)
+    criteria = (chi_square + 2 * free_parameters + LEFT_OUT_PENALTY * left_out).reshape(shares.shape)
+    weights = softmax(-np.sum(shares * criteria, axis=1) / 2)[:, None] * shares
+    whole = log_evidence[left_out == 0]
+    return Average(
+        weights.ravel(),
+        parameters[:, :terms],
+        variances,
+        float(p_values.max()),
+        float(logsumexp(whole, b=1 / len(whole))),
     )

@@ -16,18 +16,21 @@ from critscale.data.store import is_run
 from critscale.errors import CritscaleError
 from critscale.models.catalogue import ISING, as_model
 from critscale.models.universality import Scaling
+from critscale.scaling.advice import Asker
+from critscale.scaling.analysis import analyse
 from critscale.scaling.curves import M2, Curve
 from critscale.scaling.density_curve import DensityCurve
 from critscale.scaling.interpolation import InterpolatedCurve
+from critscale.scaling.outcome import Outcome
 from critscale.stats.tally import Observables
-from critscale.study.analysis import Analysis
+from critscale.study import settings
 from critscale.study.energy_check import with_checked_energies
 from critscale.study.ledger import Ledger
 from critscale.study.observables import SUPPLIED_BLOCKS, moments, tally_of
 from critscale.study.readout import ClassifierLike, Readout, Window, choose_readout, loaded, observables_for, readers_of
-from critscale.study.result import Result, result_of
+from critscale.study.result import Origin, Result, result_of
 from critscale.study.screening import Screened, screen
-from critscale.study.verdict import analyse
+from critscale.systems.box import OPEN, as_boundary
 
 SizeObservables = Callable[[int, int], Observables]
 """From a size and its sites."""
@@ -40,6 +43,8 @@ def analyze(
     dim: int | None = None,
     temperatures: str | Path | None = None,
     model: str | None = None,
+    boundary: str | None = None,
+    range: Sequence[float] | None = None,
     classifier: ClassifierLike = None,
     kernel: str | None = None,
 ) -> Result:
@@ -53,29 +58,44 @@ def analyze(
         dim: The lattice's dimension. Leave it out for graphs, whose size is N.
         temperatures: A file or template with one temperature for each row of the data.
         model: By default the one that the files of `sample` name, or else Ising's.
+        boundary: "periodic" or "open". By default it is periodic, unless the files or the crossing's height say not.
+        range: Use only the temperatures from range[0] to range[1].
         classifier: From `train`, or its file; a function from configurations to probabilities; or
             {size: function}. By default, the scaling solution of the expected class.
         kernel: The classifier's output: "smooth" (the default), or the paper's "step".
     """
     with threadpool_limits(1, "blas"):
         classifier = loaded(classifier)  # a bad file is refused before reading
-        if isinstance(data, str | Path) and is_run(Path(data)):
+        surface = None if boundary is None else as_boundary(boundary) == OPEN
+        limits = settings.interval(range)
+        is_folder = isinstance(data, str | Path) and is_run(Path(data))
+        tables = None if is_folder else as_densities(data, dim)
+        if limits and (is_folder or tables):
+            raise CritscaleError(f"{name_of(data)} is used at all of its temperatures; leave out --range.")
+        if is_folder:
             from critscale.study.stored import analyze_run
 
-            result = analyze_run(Path(data), classifier, kernel)
-        elif tables := as_densities(data, dim):
-            result = _analyze_densities(tables, name_of(data), classifier, kernel)
+            result = analyze_run(Path(str(data)), classifier, kernel)
+            if surface not in (None, result.scaling.has_surface):
+                raise CritscaleError(f"{data} was not sampled with {boundary} boundaries; leave out --boundary.")
+        elif tables:
+            result = _analyze_densities(tables, name_of(data), surface, classifier, kernel)
         else:
             readers = readers_of(classifier)
             dataset = read_series(data, columns, dim, temperatures, model, keep_spins=bool(readers))
-            result = _analyze_dataset(dataset, classifier, kernel)
+            result = _analyze_dataset(dataset.within(*limits) if limits else dataset, surface, classifier, kernel)
     if model and as_model(model).name != result.run["model"]:
         raise CritscaleError(f"{name_of(data)} belongs to the model {result.run['model']}; leave out --model.")
     return result
 
 
-def _analyze_dataset(dataset: Dataset, classifier: ClassifierLike, kernel: str | None) -> Result:
-    scaling = dataset.model.scaling(dataset.dimension)
+def _analyze_dataset(dataset: Dataset, surface: bool | None, classifier: ClassifierLike, kernel: str | None) -> Result:
+    if dataset.boundary and surface not in (None, dataset.boundary == OPEN):
+        raise CritscaleError(f"{dataset.name} was sampled with {dataset.boundary} boundaries; leave out --boundary.")
+    if surface and dataset.dimension is None:
+        raise CritscaleError("Only a lattice has a boundary; give its --dim, or leave out --boundary.")
+    surface = dataset.boundary == OPEN if dataset.boundary else surface
+    scaling = replace(dataset.model.scaling(dataset.dimension), has_surface=surface)
     readout = choose_readout(classifier, kernel, scaling, dataset.model)
     if readout and readout.readers:
         _read_configurations(dataset, readout.readers)
@@ -86,15 +106,14 @@ def _analyze_dataset(dataset: Dataset, classifier: ClassifierLike, kernel: str |
         "reweighted": screened.reweighted,
         "energy_factor": scale and {**scale.factor.to_json(), "power_of_n": scale.power},
     }
-    return result_of(
-        analysis, dataset.name, window, ledger.summary(), notes=screened.notes, warnings=screened.warnings, run=run
-    )
+    origin = Origin(dataset.name, Asker.SAMPLES, ledger.summary(), run, screened.notes, screened.warnings)
+    return result_of(analysis, origin, readout, window)
 
 
 def _analyze_densities(
-    tables: list[DensityOfStates], name: str, classifier: ClassifierLike, kernel: str | None
+    tables: list[DensityOfStates], name: str, surface: bool | None, classifier: ClassifierLike, kernel: str | None
 ) -> Result:
-    scaling = ISING.scaling(tables[0].dimension)
+    scaling = replace(ISING.scaling(tables[0].dimension), has_surface=surface)
     readout = choose_readout(classifier, kernel, scaling, ISING)
     if readout and readout.readers:
         raise CritscaleError("A density of states has no configurations; use a classifier that sees only m.")
@@ -105,7 +124,8 @@ def _analyze_densities(
     analysis, window = _with_output(curves, scaling, readout, None)
     sizes: list[dict[str, float]] = [{"size": table.size, "levels": len(table.E)} for table in tables]
     run = {"model": ISING.name, "method": "density of states"}
-    return result_of(analysis, name, window, sizes, notes=[], warnings=[w for t in tables for w in t.warnings], run=run)
+    origin = Origin(name, Asker.SAMPLES, sizes, run, [], [warning for table in tables for warning in table.warnings])
+    return result_of(analysis, origin, readout, window)
 
 
 def _read_configurations(dataset: Dataset, readers: Readers) -> None:
@@ -135,10 +155,10 @@ def _read_configurations(dataset: Dataset, readers: Readers) -> None:
 
 def analyse_screened(
     screened: Screened, scaling: Scaling, readout: Readout | None, near: float | None = None
-) -> tuple[Screened, tuple[Analysis, Window | None, Ledger]]:
+) -> tuple[Screened, tuple[Outcome, Window | None, Ledger]]:
     """With reweighting, unless interpolation gets more sizes to Tc."""
 
-    def attempt(samples: Screened) -> tuple[Analysis, Window | None, Ledger]:
+    def attempt(samples: Screened) -> tuple[Outcome, Window | None, Ledger]:
         ledgers: list[Ledger] = []
         return *_with_output(partial(_curves, samples, ledgers), scaling, readout, near), ledgers[0]
 
@@ -155,10 +175,10 @@ def _with_output(
     scaling: Scaling,
     readout: Readout | None,
     near: float | None,
-) -> tuple[Analysis, Window | None]:
+) -> tuple[Outcome, Window | None]:
     """Binder's crossing comes first, and sets the amplitude of the classifier's threshold."""
     curves = curves_of(lambda size, sites: moments)
-    analysis = analyse(curves, scaling, None, crossed_near=near)
+    analysis = analyse(curves, scaling, crossed_near=near)
     if not (readout and analysis.binder):
         return analysis, None
     tc = analysis.binder.tc.value
@@ -170,8 +190,8 @@ def _with_output(
     return analyse(curves, scaling, readout), window
 
 
-def _sizes_used(analysis: Analysis) -> int:
-    if analysis.jump:
+def _sizes_used(analysis: Outcome) -> int:
+    if analysis.latent_heat:
         return len(analysis.curves)
     return len(analysis.crossing.sizes) if analysis.crossing else int(analysis.crossover is not None)
 

@@ -9,10 +9,11 @@ from threadpoolctl import threadpool_limits
 from critscale.data.averages import Averages, TableData, read_averages
 from critscale.data.roles import Columns
 from critscale.errors import CritscaleError
-from critscale.models.universality import MICROSCOPIC_SIDE, MICROSCOPIC_SITES, Scaling
+from critscale.models.universality import Scaling
 from critscale.scaling.collapse import Collapse, collapse_points
 from critscale.scaling.collapse_start import Critical
 from critscale.scaling.points import Points
+from critscale.scaling.priors import MICROSCOPIC_SIDE, MICROSCOPIC_SITES
 from critscale.stats.estimate import Estimate
 from critscale.study import settings
 from critscale.study.result import Result

@@ -1,7 +1,9 @@
 """`dos`: the joint density of states of the Ising model, from independent Wang-Landau walks."""
 
 import math
+from collections.abc import Iterable
 from time import monotonic
+from typing import Any
 
 import numpy as np
 from scipy.special import logsumexp
@@ -14,7 +16,8 @@ from critscale.study import settings
 from critscale.study.budget import Budget
 from critscale.study.study import Progress
 from critscale.study.workers import open_workers
-from critscale.systems.catalogue import SystemLike, as_system
+from critscale.systems.box import PERIODIC
+from critscale.systems.catalogue import SystemLike, as_system, in_box
 from critscale.systems.graph import Graph
 
 WALKS = 16
@@ -29,6 +32,8 @@ def dos(
     system: SystemLike,
     *,
     size: int | None = None,
+    shape: Iterable[int] | None = None,
+    boundary: str = PERIODIC,
     time: float | str | None = None,
     seed: int | None = None,
     workers: int | None = None,
@@ -40,7 +45,8 @@ def dos(
     The result gives thermal means at any temperature, and `train` and `analyze` take a list of results as data.
     """
     budget = Budget.of(time, None, monotonic())
-    chosen, seed = as_system(system, sizes=[size] if size else None), settings.seed_or_fresh(seed)
+    chosen = in_box(as_system(system, sizes=[size] if size else None), shape, boundary)
+    seed = settings.seed_or_fresh(seed)
     size = settings.size_of(chosen, size)
     chosen.check(size)
     if chosen.sites(size) > MOST_SITES:
@@ -66,7 +72,8 @@ def dos(
             f"No table can be given, because few walks came back to the ground state of size {size}; "
             "allow at least five times the time, or choose a smaller size."
         )
-    about = {"walks": len(walks), "steps": sum(entry.steps for entry in walks), "seed": seed}
+    about: dict[str, Any] = {"walks": len(walks), "steps": sum(entry.steps for entry in walks), "seed": seed}
+    about |= {"boundary": boundary} if boundary != PERIODIC else {}
     notes = [f"This is one graph of {chosen.name}, drawn with the seed."] * chosen.random
     return _table(chosen.name, chosen.dimension, size, graph, solve(walks), about, notes)
 

@@ -4,12 +4,13 @@ import json
 from collections.abc import Iterable
 from concurrent.futures import Executor
 from contextlib import ExitStack, closing
+from dataclasses import replace
 from pathlib import Path
 from time import monotonic
 from typing import Any
 
 from critscale.classifiers.readers import Readers
-from critscale.data.store import RunStore
+from critscale.data.store import RunStore, stored_header
 from critscale.errors import CritscaleError
 from critscale.sampling.device import device_for, open_device
 from critscale.study import journal, settings
@@ -17,9 +18,11 @@ from critscale.study.budget import Budget
 from critscale.study.readout import FUNCTION, ClassifierLike, choose_readout
 from critscale.study.result import Result
 from critscale.study.runner import Runner
+from critscale.study.search import fitted
 from critscale.study.study import Progress, Study
 from critscale.study.workers import open_workers
-from critscale.systems.catalogue import SystemLike, as_magnet, from_identity
+from critscale.systems.box import PERIODIC, Box
+from critscale.systems.catalogue import SystemLike, as_magnet, as_system, from_identity, in_box
 from critscale.systems.magnet import Magnet
 from critscale.version import __version__
 
@@ -32,6 +35,8 @@ def find_tc(
     model: str = "ising",
     weighted: bool = False,
     sizes: Iterable[int] | None = None,
+    shape: Iterable[int] | None = None,
+    boundary: str = PERIODIC,
     time: float | str | None = None,
     error: float | None = None,
     classifier: ClassifierLike = None,
@@ -52,7 +57,9 @@ def find_tc(
             file, a NetworkX graph, a SciPy sparse matrix, or a function (size, seed) -> graph.
         model: "ising", "ising:j=-1", "potts:q=3", "xy", "heisenberg" or "blume-capel:d=0".
         weighted: Use the weights of your own graph's edges as couplings.
-        sizes: Cells per side, or nodes. By default the study chooses them. One size gives a crossover.
+        sizes: Cells along the shortest side, or nodes. By default the study chooses them. One size gives a crossover.
+        shape: The box's proportions, such as (8, 8, 1). By default they follow the measured correlation lengths.
+        boundary: "periodic" or "open".
         time: Wall time, in seconds or as "5m"; for a stored run, its total. The default is a minute.
         error: Sample until Tc is known this well, in units of T. With a seed, the result is then repeatable.
         classifier: From `train`, or its file; a function from configurations to probabilities; or
@@ -68,15 +75,21 @@ def find_tc(
     budget = Budget.of(time, error, monotonic())
     budget.reserve = overhead + min(ANALYSIS_SECONDS, 0.03 * budget.left)
     sizes = settings.size_list(sizes)
-    chosen = as_magnet(system, model, weighted, sizes)
+    chosen = as_magnet(in_box(as_system(system, weighted, sizes), shape, boundary), model)
     sizes = sizes or ([chosen.only_size] if chosen.only_size else None)
     scaling, model = chosen.scaling, chosen.model.name
     readout = choose_readout(classifier, kernel, scaling, chosen.model)
+    stored = None if run is None else stored_header(Path(run))
+    if stored and shape is None:
+        chosen = chosen.with_box(replace(Box.from_json(stored["identity"].get("box")), boundary=chosen.box.boundary))
     if readers := readout.readers if readout else None:
         sizes = _readable_sizes(readers, chosen, sizes, device)
     backend, fresh_seed = device_for(device, chosen), settings.seed_or_fresh(seed)
     if workers is None and executor is None and scheduler is None:
         workers = backend.threads_per_core * settings.worker_count(None)
+    if not (stored or shape is not None or readers or (sizes and len(sizes) == 1)):
+        with open_workers(1, None, None) as local:
+            chosen = fitted(chosen, fresh_seed, local)
     for size in sizes or ():
         chosen.check(size, 1 if executor or scheduler else settings.worker_count(workers))
     header: dict[str, Any] = {"system": chosen.name, "identity": chosen.identity(), "model": model, "seed": fresh_seed}
@@ -126,6 +139,7 @@ def replay(
     except (OSError, ValueError, KeyError, TypeError):
         raise CritscaleError(f"{result} is not a result of critscale tc; give its result.json.") from None
     system = as_magnet(recorded if system is None else system, model, weighted, sizes)
+    system = system.with_box(Box.from_json(record["identity"].get("box")))
     if system.identity() != recorded.identity():
         raise CritscaleError(f"{system.name} is not the system of this result; give {recorded.name}.")
     scaling = system.scaling
@@ -156,6 +170,12 @@ def _readable_sizes(readers: Readers, system: Magnet, sizes: list[int] | None, d
 
 def _check_same_run(store: RunStore, header: dict[str, Any], seed: int | None) -> None:
     stored = store.header
+    theirs, ours = (Box.from_json(fields["identity"].get("box")) for fields in (stored, header))
+    if theirs != ours and (stored["system"], stored["model"]) == (header["system"], header["model"]):
+        raise CritscaleError(
+            f"{store.folder} holds a run whose box has {theirs.describe()}; give the same --shape and --boundary as "
+            "before, or choose another folder."
+        )
     if (stored["identity"], stored["model"]) != (header["identity"], header["model"]):
         raise CritscaleError(
             f"{store.folder} holds a run of another system or model ({stored['system']}, {stored['model']}); "

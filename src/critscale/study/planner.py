@@ -6,12 +6,13 @@ from collections.abc import Mapping, Sequence
 import numpy as np
 
 from critscale.data.task import Round, Task
-from critscale.models.universality import SLOPE_PRIOR
+from critscale.scaling.corrections import correction_terms
 from critscale.scaling.curves import M2
+from critscale.scaling.outcome import Outcome
+from critscale.scaling.priors import CROSSING_FACTOR, SLOPE_PRIOR
 from critscale.stats.autocorrelation import BURN_IN_TIMES
 from critscale.stats.averaging import solver
 from critscale.stats.tally import natural_reach
-from critscale.study.analysis import Analysis
 from critscale.study.ledger import SLOW, Ledger
 from critscale.study.runner import Runner
 
@@ -74,7 +75,7 @@ class Planner:
             count = min(count, 2 + sum(size <= max(self.ledger.sizes, default=ladder[0]) for size in ladder))
         return ladder[: max(count, FIRST_SIZES)][-MOST_SIZES:]
 
-    def near_tc(self, sizes: Sequence[int], temperature: float, work: float, analysis: Analysis | None) -> Round:
+    def near_tc(self, sizes: Sequence[int], temperature: float, work: float, analysis: Outcome | None) -> Round:
         """A round of about `work` that brings the sizes closest to their best shares."""
         done = np.array([self.work_done(size) for size in sizes])
         total = work + done.sum()
@@ -139,7 +140,7 @@ class Planner:
         thermal = tally.thermal_variance * tally.chains / tally.samples
         return float(tally.thermal_variance / max(per_graph - thermal, 0.1 * thermal, 1e-300))
 
-    def _best_shares(self, sizes: Sequence[int], total: float, analysis: Analysis | None) -> np.ndarray:
+    def _best_shares(self, sizes: Sequence[int], total: float, analysis: Outcome | None) -> np.ndarray:
         """The shares that minimise the relative variances of Tc and the exponents in the richest fits.
 
         An estimate is linear in the sizes' values, so a size's work should be proportional to its coefficient times its
@@ -159,12 +160,12 @@ class Planner:
         noise = np.sqrt(noise * [self.work_per_sample(size) for size in sizes])
         inverse_nu = np.polyfit(measured, np.log(-crossing.slopes), 1)[0]
         flat, powers = np.ones(len(sizes)), np.log(lengths)
-        *_, plain = analysis.scaling.correction_terms(lengths).values()
-        *_, analytic = analysis.scaling.correction_terms(lengths, (inverse_nu, SLOPE_PRIOR)).values()
+        *_, plain = correction_terms(analysis.scaling, lengths).values()
+        *_, analytic = correction_terms(analysis.scaling, lengths, (inverse_nu, SLOPE_PRIOR)).values()
         goals = [  # importance, leading terms, corrections, and noise beside that of the crossing's points
-            (1 - 2 * EXPONENT_SHARE, np.column_stack([trend(-crossing.slopes), flat]), plain, 1),
-            (EXPONENT_SHARE, np.column_stack([powers, flat]), plain, 1),
-            (EXPONENT_SHARE, np.column_stack([powers, flat]), analytic, 6),
+            (1 - 2 * EXPONENT_SHARE, np.column_stack([trend(-crossing.slopes), flat]), CROSSING_FACTOR * plain, 1),
+            (EXPONENT_SHARE, np.column_stack([powers, flat]), plain, 0.25),
+            (EXPONENT_SHARE, np.column_stack([powers, flat]), analytic, 1.5),
         ]
         for _ in range(20):
             variance_shares = np.zeros(len(sizes))

@@ -18,9 +18,11 @@ from critscale.classifiers.kinds import KERNELS, MLP, ONE_PARAMETER
 from critscale.classifiers.readers import Functions, Readers
 from critscale.errors import CritscaleError
 from critscale.models.model import Model
-from critscale.models.universality import MICROSCOPIC_SIDE, MICROSCOPIC_SITES, WINDOW_PRIOR, Scaling
+from critscale.models.universality import Scaling
 from critscale.names import unknown
+from critscale.scaling.corrections import microscopic_length
 from critscale.scaling.curves import OUTPUT
+from critscale.scaling.priors import WINDOW_PRIOR
 from critscale.stats.tally import Observables
 from critscale.study.observables import WithOutput, moments
 
@@ -57,13 +59,22 @@ class Readout:
     def kind(self) -> str:
         return ONE_PARAMETER if self.kernel in KERNELS else self.kernel
 
+    @property
+    def sees_only_m(self) -> bool:
+        return self.readers is None
+
+    @property
+    def is_default(self) -> bool:
+        """Whether it is the scaling solution of the expected class, which nobody trained."""
+        return self.trained is None and self.readers is None
+
     def threshold(self, size: int, window: Window) -> float | None:
         if self.readers or self.exponent is None:
             return None
         ratio = self.scaling.length(size) / self.scaling.length(window.size)
         return THRESHOLD_OVER_RMS * window.rms * ratio**-self.exponent
 
-    def doubts(self, lengths: Floats, means: Floats) -> Floats:
+    def nuisance_terms(self, lengths: Floats, means: Floats) -> Floats:
         """What the training leaves open of each size's mean output.
 
         An error of the exponent tilts it against ln(length). Networks instead differ from seed to seed, and each keeps
@@ -72,7 +83,7 @@ class Readout:
         if not self.readers:
             return self.exponent_error * means[:, -1] * np.log(lengths / lengths[-1])
         members = means[:, OUTPUT + 1 :]
-        relative = lengths / (MICROSCOPIC_SITES if self.scaling.in_sites else MICROSCOPIC_SIDE)
+        relative = lengths / microscopic_length(self.scaling)
         seeds = members.std(axis=1, ddof=1) if members.shape[1] > 1 else 0 * lengths
         seeds = np.maximum(seeds, np.sqrt(np.mean(seeds**2)))  # three seeds can agree by chance
         return np.column_stack([np.diag(seeds), WINDOW_PRIOR * relative ** (-1 / (self.nu or 1))])

@@ -6,15 +6,15 @@ from typing import Any
 
 import numpy as np
 
-from critscale.models.universality import FURTHER_PRIOR, LEADING_PRIOR, Scaling
-from critscale.scaling import bkt
+from critscale.models.universality import Scaling
+from critscale.scaling.advice import Asker
 from critscale.scaling.classes import Candidate, candidates
-from critscale.scaling.coexistence import APPROACHES, ODDS_PRIOR, UNSEEN_ODDS
 from critscale.scaling.crossing import Crossing
 from critscale.scaling.crossover import Crossover
+from critscale.scaling.outcome import Outcome
 from critscale.stats.estimate import Estimate, plain
-from critscale.study.analysis import Analysis
-from critscale.study.readout import Window
+from critscale.study.assumptions import assumptions
+from critscale.study.readout import Readout, Window
 from critscale.study.tables import Table, figure_tables
 from critscale.version import __version__
 
@@ -63,6 +63,10 @@ class Result:
     """Per spin, for a first-order transition."""
     classes: list[Candidate] = field(default_factory=list)
     """The known universality classes, and whether the fitted exponents allow each."""
+    shape: list[int] | None = None
+    """The proportions of the box, where a lattice was simulated."""
+    correction_length: float | None = None
+    """The most probable length of the corrections to scaling, beyond the microscopic one. It has no error."""
 
     @property
     def has_answer(self) -> bool:
@@ -82,6 +86,8 @@ class Result:
             "exponents": self.exponents,
             "exponents_in": self.scaling.symbol,
             "classes": self.classes,
+            "shape": self.shape,
+            "correction_length": self.correction_length,
             "cuts": [{"height": height, "tc": tc} for height, tc in self.cuts.items()],
             "transfer": self.transfer,
             "classifier": self.classifier,
@@ -139,13 +145,23 @@ class Result:
         return f"Result({self.source}: {self.verdict}{numbers})"
 
 
-def result_of(
-    analysis: Analysis, source: str, window: Window | None, samples: list[dict[str, float]], *,
-    notes: list[str], warnings: list[str], run: dict[str, Any],
-) -> Result:  # fmt: skip
-    exponents, readout = analysis.exponents, analysis.readout
-    classifier = None
-    if readout and window and analysis.binder:
+@dataclass(frozen=True)
+class Origin:
+    """Where the samples behind a result came from, and what was noticed on the way."""
+
+    source: str
+    asker: Asker
+    samples: list[dict[str, float]]
+    run: dict[str, Any]
+    notes: list[str]
+    warnings: list[str]
+    shape: list[int] | None = None
+
+
+def result_of(analysis: Outcome, origin: Origin, readout: Readout | None, window: Window | None) -> Result:
+    exponents, scaling, classifier = analysis.exponents, analysis.scaling, None
+    readout = readout if analysis.binder and window else None
+    if readout and window:
         classifier = {
             "kind": readout.kind,
             "origin": readout.describe(),
@@ -153,7 +169,7 @@ def result_of(
             "eps_0": readout.threshold(1, window),
         }
     return Result(
-        source=source,
+        source=origin.source,
         verdict=analysis.verdict,
         tc=analysis.tc,
         headline=analysis.headline,
@@ -164,47 +180,21 @@ def result_of(
         },
         crossover=analysis.crossover,
         latent_heat=analysis.latent_heat,
-        classes=candidates(exponents, analysis.scaling) if exponents else [],
+        classes=candidates(exponents, scaling) if exponents else [],
         cuts={cut.height: cut.tc for cut in analysis.cuts},
         transfer=analysis.transfer,
         classifier=classifier,
-        assumed=_assumed(analysis),
-        warnings=[*analysis.warnings, *warnings],
-        notes=notes,
-        samples=samples,
-        scaling=analysis.scaling,
+        assumed=assumptions(analysis, readout),
+        warnings=[*(remark.worded(origin.asker) for remark in analysis.warnings), *origin.warnings],
+        notes=[*origin.notes, *analysis.notes],
+        samples=origin.samples,
+        scaling=scaling,
         tables=figure_tables(analysis),
-        run=run,
+        run=origin.run,
+        shape=origin.shape,
+        correction_length=scaling.correction_length if analysis.binder else None,
     )
 
 
 def _estimator(crossing: Crossing | None) -> Estimator | None:
     return Estimator(crossing.tc, crossing.height, crossing.sizes, crossing.average.p_value) if crossing else None
-
-
-def _assumed(analysis: Analysis) -> dict[str, Any]:
-    if analysis.decay:
-        return {
-            "eta": bkt.ETA,
-            "logarithm_power": bkt.LOG_POWER,
-            "logarithm_constant": [bkt.CONSTANT, bkt.CONSTANT_PRIOR],
-        }
-    if analysis.jump:
-        approaches = sorted({power for powers in APPROACHES for power in powers})
-        return {"latent_heat_exponents": approaches, "odds_priors": [ODDS_PRIOR, UNSEEN_ODDS]}
-    if analysis.binder is None:
-        return {}
-    assumed: dict[str, Any] = {
-        "correction_exponents": sorted(
-            {round(power, 4) for powers in analysis.scaling.corrections for power in powers}
-        ),
-        "correction_priors": [LEADING_PRIOR, FURTHER_PRIOR],
-    }
-    if readout := analysis.readout:
-        if not readout.readers:
-            assumed["classifier_beta_over_nu"] = readout.exponent
-        if readout.nu:
-            assumed["classifier_nu"] = readout.nu
-        if readout.trained:
-            assumed["training_tc"] = readout.trained.training.tc
-    return assumed

@@ -2,6 +2,7 @@
 
 import io
 import zipfile
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 from typing import Any
@@ -10,13 +11,14 @@ import numpy as np
 import psutil
 
 from critscale.arrays import Array, Floats
-from critscale.data.roles import OUR_MARK
+from critscale.data.roles import OUR_MARK, SITE_COUNT
 from critscale.errors import CritscaleError
 from critscale.files import claim_file, write_whole
 from critscale.sampling.device import device_for, measure_spins
 from critscale.stats.autocorrelation import BURN_IN_TIMES, slowest_time
 from critscale.study import settings
-from critscale.systems.catalogue import SystemLike, as_magnet
+from critscale.systems.box import PERIODIC
+from critscale.systems.catalogue import SystemLike, as_magnet, as_system, in_box
 from critscale.version import __version__
 
 FIRST_BURN_IN = 64
@@ -42,6 +44,8 @@ class Series:
     """The longer of the autocorrelation times of m^2 and e, in samples; 1/2 means independent."""
     burn_in: int
     model: str = "ising"
+    sites: int | None = None
+    boundary: str = PERIODIC
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -53,14 +57,20 @@ class Series:
             "seed": self.seed,
         }
 
+    def arrays(self) -> dict[str, Any]:
+        """What `save` writes, by name."""
+        lattice = {"L": self.size, "dimension": self.dimension, "boundary": self.boundary}
+        lattice |= {SITE_COUNT: self.sites} if self.sites else {}
+        size = {"N": self.size} if self.dimension is None else lattice
+        spins = {} if self.spins is None else {"spins": self.spins}
+        about = {"system": self.system, "model": self.model, "seed": self.seed, "tau": self.tau, OUR_MARK: __version__}
+        return {"m": self.m, "e": self.e, "T": self.temperature, **size, **spins, **about}
+
     def save(self, path: str | Path) -> None:
         """Write an npz file that `analyze` reads."""
         claim_series_file(Path(path))
-        size = {"N": self.size} if self.dimension is None else {"L": self.size, "dimension": self.dimension}
-        spins = {} if self.spins is None else {"spins": self.spins}
-        about = {"system": self.system, "model": self.model, "seed": self.seed, "tau": self.tau, OUR_MARK: __version__}
         image = io.BytesIO()
-        np.savez(image, **{"m": self.m, "e": self.e, "T": self.temperature, **size, **spins, **about})  # type: ignore[arg-type]
+        np.savez(image, **self.arrays())
         write_whole(Path(path), image.getbuffer())
 
 
@@ -80,6 +90,8 @@ def sample(
     *,
     size: int | None = None,
     temperature: float,
+    shape: Iterable[int] | None = None,
+    boundary: str = PERIODIC,
     model: str = "ising",
     weighted: bool = False,
     samples: int = 10_000,
@@ -92,11 +104,13 @@ def sample(
 
     Args:
         size: Cells per side, or nodes. A single graph has its own.
+        shape: The box's proportions: (4, 1) makes its sides 4 * size and size. By default they are equal.
+        boundary: "periodic" or "open".
         samples: Measurements in each chain, about half an autocorrelation time apart near Tc.
         spins: Keep the configurations as well. That needs a single chain.
         chains: Independent chains, each on a graph of its own if the system is random. A GPU needs thousands.
     """
-    chosen = as_magnet(system, model, weighted, [size] if size else None)
+    chosen = as_magnet(in_box(as_system(system, weighted, [size] if size else None), shape, boundary), model)
     backend = device_for(device, chosen)
     temperature = settings.positive(temperature, "The temperature", "2.27")
     samples = settings.whole(samples, "The number of samples", 1, 10**12)
@@ -122,5 +136,6 @@ def sample(
     if chains == 1:
         m, e = m[0], e[0]
     return Series(
-        chosen.name, chosen.dimension, size, temperature, seed, m, e, configurations, tau, burn_in, chosen.model.name
-    )
+        chosen.name, chosen.dimension, size, temperature, seed, m, e, configurations, tau, burn_in,
+        model=chosen.model.name, sites=chosen.sites(size), boundary=chosen.box.boundary,
+    )  # fmt: skip

@@ -9,15 +9,19 @@ import numpy as np
 
 from critscale.data.task import PILOT_CHAINS, Round, Task
 from critscale.errors import CritscaleError
+from critscale.sampling.device import Cpu
 from critscale.scaling import bkt
 from critscale.scaling.coexistence import find_peaks
 from critscale.scaling.curves import M2, binder, variance_of_abs_m
 from critscale.scaling.ordering import ALMOST_DISORDERED, ALMOST_ORDERED, MIDWAY, Ordering, compare
+from critscale.simulation.box_choice import with_fitted_box
 from critscale.stats.tally import Tally
 from critscale.study.ledger import Ledger
 from critscale.study.observables import moments
 from critscale.study.readout import Window
 from critscale.study.runner import Runner
+from critscale.study.workers import Workers
+from critscale.systems.magnet import Magnet
 
 MOST_STEPS = 24
 FOOT = 0.36
@@ -25,6 +29,8 @@ FOOT = 0.36
 PEAK_TEMPERATURES = 17
 PROBE = {False: (2, 1600), True: (16, 300)}
 """Chains and samples of a probe, on a fixed and on a random graph."""
+PROBE_WORK, SHORTEST_PROBE = 0.15, 500
+"""On a large cell or box a probe has fewer samples, so that it stays near this much counted work."""
 BURN_IN = 60
 FEWEST_BLOCKS = 4
 FIRST_STRETCH, LONGEST_STRETCH = {False: 16, True: 2}, 1024
@@ -166,7 +172,8 @@ class Search:
 
     def rungs(self) -> list[int]:
         ladder = self.runner.ladder()
-        step = SIZE_STEP if not self.scaling.may_jump else SIZE_STEP**0.5
+        costly = len(ladder) > 3 and self.probe_work(ladder[3]) > 2 * PROBE_WORK
+        step = SIZE_STEP**0.5 if self.scaling.may_jump or (costly and self.system.lattice) else SIZE_STEP
         rungs = ladder[:1]
         for size in ladder[1:]:
             if self.system.sites(size) >= step * self.system.sites(rungs[-1]) or (
@@ -221,10 +228,24 @@ class Search:
 
     def _task(self, size: int, temperature: float) -> Task:
         (chains, samples), stretch = PROBE[self.system.random], self._stretch[size]
+        if self.system.lattice and size <= max(self.runner.ladder()[:3], default=0):
+            affordable = int(PROBE_WORK / chains / self.runner.cost(size, pilot=True).measurement)
+            samples = min(samples, max(SHORTEST_PROBE, affordable))
         return Task(size, temperature, self.ledger.next_chain(size), chains, stretch * samples, stretch * BURN_IN)
 
     def _cumulant(self, tally: Tally) -> float:
         return float(self.scaling.as_ising(binder(tally.as_sampled()[0])))
+
+
+def fitted(system: Magnet, seed: int, workers: Workers) -> Magnet:
+    """The system in the box that its own correlation lengths call for."""
+
+    def onset(trial: Magnet, size: int, start: float) -> float | None:
+        with suppress(OutOfProbes):
+            return Search(Runner(trial, seed, Cpu(), workers)).locate(size, start)
+        return None
+
+    return with_fitted_box(system, seed, onset)
 
 
 def _fluctuation(tally: Tally) -> float:

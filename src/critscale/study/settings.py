@@ -54,6 +54,16 @@ def size_list(sizes: Iterable[int] | None) -> list[int] | None:
     return sorted({whole(size, "A size", 1, 2**32) for size in sizes})
 
 
+def interval(ends: Iterable[float] | None) -> tuple[float, float] | None:
+    """A range of the control parameter, from its lower to its upper end."""
+    if ends is None:
+        return None
+    given = list(ends) if isinstance(ends, Iterable) else []
+    if len(given) != 2 or not all(isinstance(end, Real) for end in given) or not min(given) < max(given):
+        raise CritscaleError(f"The range cannot be {ends!r}; give two different numbers, like 2.1,2.4.")
+    return float(min(given)), float(max(given))
+
+
 def size_of(system: System, size: int | None) -> int:
     if (size := system.only_size if size is None else size) is None:
         raise CritscaleError(f"{system.name} needs a size; give one such as --size 16.")

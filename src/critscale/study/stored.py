@@ -8,12 +8,13 @@ from typing import Any
 from critscale.data.store import RunFolder, in_use
 from critscale.errors import CritscaleError
 from critscale.models.catalogue import as_model
+from critscale.scaling.advice import Asker
 from critscale.stats.tally import Observables
 from critscale.study import journal
 from critscale.study.ledger import Ledger
 from critscale.study.observables import moments, settled_tally
 from critscale.study.readout import ClassifierLike, choose_readout, observables_for
-from critscale.study.result import Result, result_of
+from critscale.study.result import Origin, Result, result_of
 from critscale.study.study import analyse_ledger, inconclusive
 from critscale.systems.catalogue import from_identity
 from critscale.systems.magnet import Magnet
@@ -57,9 +58,10 @@ def analyze_run(path: Path, classifier: ClassifierLike, kernel: str | None) -> R
     else:
         analysis = inconclusive(ledger, system.scaling)
     run = {key: folder.header[key] for key in ("system", "model", "seed")} | {"reweighted": True}
-    return result_of(
-        analysis, system.label, window, ledger.summary(), notes=[], warnings=folder.damage_warnings(), run=run
+    origin = Origin(
+        system.label, Asker.RUN, ledger.summary(), run, system.base.notes(), folder.damage_warnings(), system.shape
     )
+    return result_of(analysis, origin, readout, window)
 
 
 def status(run: str | Path) -> dict[str, Any]:

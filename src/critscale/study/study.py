@@ -9,17 +9,18 @@ from typing import Any
 from critscale.data.task import Round
 from critscale.errors import CritscaleError
 from critscale.models.universality import Scaling
+from critscale.scaling.advice import Asker, Need, refusal
+from critscale.scaling.analysis import analyse
+from critscale.scaling.outcome import Outcome
 from critscale.stats.tally import Observables
 from critscale.study import journal
-from critscale.study.analysis import Analysis
 from critscale.study.budget import PATIENCE, Budget
 from critscale.study.ledger import Ledger
 from critscale.study.planner import Planner
 from critscale.study.readout import Readout, Window, observables_for
-from critscale.study.result import Result, result_of
+from critscale.study.result import Origin, Result, result_of
 from critscale.study.runner import Runner
 from critscale.study.search import OutOfProbes, Search
-from critscale.study.verdict import analyse
 
 Progress = Callable[[Callable[[], float], str], None]
 """Called with a function that gives the share done, and a line about the present state."""
@@ -50,7 +51,7 @@ class Study:
         self.ledger = Ledger(self.system.sites, only_mixed=self.scaling.may_jump)
         self.planner = Planner(self.runner, self.ledger, self.search.ledger)
 
-    def run(self) -> Analysis:
+    def run(self) -> Outcome:
         stored = journal.stored_rounds(self.runner.store) if self.runner.store else []
         sizes = {*(self.sizes or ()), *(order.size for planned in stored for order in planned.orders)}
         if not stored:
@@ -89,7 +90,7 @@ class Study:
         assert analysis
         return analysis
 
-    def replay(self, record: dict[str, Any]) -> Analysis:
+    def replay(self, record: dict[str, Any]) -> Outcome:
         """Do exactly the work that a result records."""
         self.most_probes = record["probes"]
         if record["window"] is None:
@@ -106,14 +107,14 @@ class Study:
         self.rounds.append({"orders": planned.to_json(), "skipped": skipped})
         return bool(skipped)
 
-    def analyse(self) -> Analysis:
+    def analyse(self) -> Outcome:
         analysis = analyse_ledger(self.ledger, self.scaling, self.readout, self.system.identity())
         error = _error(analysis)
         state = f"Tc = {analysis.tc}" if analysis.tc else "Sampling"
         self.progress(lambda: self.budget.progress(error), f"{state}, sizes to {max(self.ledger.sizes, default=0)}")
         return analysis
 
-    def result(self, analysis: Analysis, settings: dict[str, Any]) -> Result:
+    def result(self, analysis: Outcome, settings: dict[str, Any]) -> Result:
         warnings = self.runner.store.damage_warnings() if self.runner.store else []
         error, target = _error(analysis), self.budget.error
         if target and error and error > target:
@@ -134,11 +135,13 @@ class Study:
             }
         )
         samples = (self.ledger if self.window else self.search.ledger).summary()
-        notes = self.system.notes()
-        result = result_of(analysis, self.system.label, self.window, samples, notes=notes, warnings=warnings, run=run)
-        return replace(result, tree_estimates=self.system.tree_estimates())
+        asker = Asker.STUDY_OF_SIZES if self.sizes else Asker.STUDY
+        origin = Origin(self.system.label, asker, samples, run, self.system.notes(), warnings, self.system.shape)
+        return replace(
+            result_of(analysis, origin, self.readout, self.window), tree_estimates=self.system.tree_estimates()
+        )
 
-    def _next_temperature(self, analysis: Analysis | None) -> float:
+    def _next_temperature(self, analysis: Outcome | None) -> float:
         """A vague guess counts for little, and no step goes beyond what the samples say anything about.
 
         The step starts from the last round's plan, which a resumed run has too.
@@ -180,7 +183,7 @@ class Study:
         least = sum(map(self.planner.least_work, self.sizes or self.planner.affordable_sizes(0)))
         return max(least / 2, self.runner.device.least_round)
 
-    def _next_work(self, analysis: Analysis | None) -> float | None:
+    def _next_work(self, analysis: Outcome | None) -> float | None:
         if analysis is None or (self.sizes is None and len(self.ledger.sizes) < 2):
             return self._first_work() if analysis is None or self.budget.left > 0 else None
         # A small round cannot fill a GPU, and understates its rate. Too much work is safe: the deadline cuts it.
@@ -191,7 +194,7 @@ class Study:
         return work
 
 
-def analyse_ledger(ledger: Ledger, scaling: Scaling, readout: Readout | None, identity: dict[str, Any]) -> Analysis:
+def analyse_ledger(ledger: Ledger, scaling: Scaling, readout: Readout | None, identity: dict[str, Any]) -> Outcome:
     """The samples of a study whose search has seen the cumulants cross."""
     if not ledger.sizes:
         return inconclusive(ledger, scaling)
@@ -199,22 +202,22 @@ def analyse_ledger(ledger: Ledger, scaling: Scaling, readout: Readout | None, id
     return analyse(ledger.curves(), scaling, readout, identity, crossed_near=place.temperature)
 
 
-def inconclusive(pilot: Ledger, scaling: Scaling, one_size: bool = False) -> Analysis:
+def inconclusive(pilot: Ledger, scaling: Scaling, one_size: bool = False) -> Outcome:
     """Why the search found no window. Its samples are too few to quote a Tc."""
     curves = pilot.curves()
     if pilot.unmixed:
-        return Analysis(curves, scaling, None, warnings=[
-            f"No Tc can be quoted, because at size {min(pilot.unmixed)} chains that start ordered and disordered stay "
-            "apart, as at a strongly first-order transition, or where order is never more than metastable. "
-            "Allow more time, or analyze smaller sizes."
-        ])  # fmt: skip
-    analysis = analyse(curves[-1:] if one_size else curves, scaling, None) if one_size or len(curves) > 1 else None
+        reason = (
+            f"at size {min(pilot.unmixed)} chains that start ordered and disordered stay apart, as at a strongly "
+            "first-order transition, or where order is never more than metastable"
+        )
+        return Outcome(curves, scaling, warnings=[refusal(reason, Need.EQUILIBRIUM)])
+    analysis = analyse(curves[-1:] if one_size else curves, scaling) if one_size or len(curves) > 1 else None
     if analysis is None or analysis.tc or analysis.crossover:
-        analysis = Analysis(analysis.curves if analysis else [], scaling, None)
-        analysis.warnings.append("No Tc can be quoted, because the search for it has not finished. Allow more time.")
+        unfinished = refusal("the search for it has not finished", Need.PRECISION)
+        return Outcome(analysis.curves if analysis else [], scaling, warnings=[unfinished])
     return analysis
 
 
-def _error(analysis: Analysis) -> float | None:
+def _error(analysis: Outcome) -> float | None:
     estimate = analysis.crossover.temperature if analysis.crossover else analysis.tc
     return estimate.error if estimate else None

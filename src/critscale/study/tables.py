@@ -9,16 +9,16 @@ from critscale.arrays import Floats
 from critscale.scaling import bkt
 from critscale.scaling.crossing import pair_crossing
 from critscale.scaling.crossover import fluctuation
-from critscale.scaling.curves import M2, Curve, Quantity, binder, mean_output
+from critscale.scaling.curves import M2, OUTPUT, Curve, Quantity, binder, mean_output
+from critscale.scaling.outcome import Outcome
 from critscale.stats.replicates import spread
-from critscale.study.analysis import Analysis
 
 Table = list[dict[str, Any]]
 
 POINTS = 41
 
 
-def figure_tables(analysis: Analysis) -> dict[str, Table]:
+def figure_tables(analysis: Outcome) -> dict[str, Table]:
     histograms = [
         {"size": peaks.size, "e": e, "density": value, "error": error}
         for peaks in analysis.peaks
@@ -29,7 +29,7 @@ def figure_tables(analysis: Analysis) -> dict[str, Table]:
     return {name: table for name, table in tables.items() if table}
 
 
-def _curve_tables(analysis: Analysis) -> dict[str, Table]:
+def _curve_tables(analysis: Outcome) -> dict[str, Table]:
     curves, crossing = analysis.curves, analysis.crossing
     if len(curves) == 1 and len(grid := curves[0].grid()):
         return {"susceptibility": _rows(curves[0], grid, fluctuation(curves[0], grid), "susceptibility")}
@@ -45,9 +45,9 @@ def _curve_tables(analysis: Analysis) -> dict[str, Table]:
     if analysis.decay:
         scaled = {c: lambda means, c=c: means[..., M2] / np.exp(bkt.critical_decay(c.size)) for c in curves}
         return {"decay": [row for curve in curves for row in _curve(curve, grid, scaled[curve], "scaled_square")]}
-    quantities: dict[str, Quantity] = (
-        {"output": mean_output, "binder": binder} if analysis.readout else {"binder": binder}
-    )
+    quantities: dict[str, Quantity] = {"binder": binder}
+    if curves[0].read(tc).means.shape[-1] > OUTPUT:
+        quantities = {"output": mean_output} | quantities
     tables = {
         "crossing" if name == "output" else name: [
             row

@@ -1,14 +1,15 @@
 """From what a user types to a system."""
 
 import re
-from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from collections.abc import Callable, Iterable, Sequence
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import Any, NoReturn
 
 from critscale.errors import CritscaleError
 from critscale.models.catalogue import as_model
 from critscale.names import parameters, split_name, unknown
+from critscale.systems.box import PERIODIC, Box, as_boundary, as_shape
 from critscale.systems.cell_file import read_cell
 from critscale.systems.ensembles import Complete, Ensemble, ErdosRenyi, Regular, ScaleFree
 from critscale.systems.lattice import Bond, Lattice
@@ -43,6 +44,16 @@ def as_system(source: SystemLike, weighted: bool = False, sizes: Sequence[int] |
     if callable(source):
         return user_graphs.UserEnsemble(source, weighted, tuple(sizes or ()))
     return user_graphs.python_graph(source, weighted)
+
+
+def in_box(system: System, shape: Iterable[int] | None, boundary: str) -> System:
+    """The system with the proportions and the boundary that a user asked for."""
+    boundary = as_boundary(boundary)
+    if shape is None and boundary == PERIODIC:
+        return system
+    if not isinstance(system, Lattice):
+        raise CritscaleError(f"{system.name} is no lattice, and has no box; leave out --shape and --boundary.")
+    return replace(system, box=Box(() if shape is None else as_shape(shape, system.dimension), (), boundary))
 
 
 def as_magnet(source: SystemLike, model: str, weighted: bool = False, sizes: Sequence[int] | None = None) -> Magnet:
@@ -105,4 +116,4 @@ def from_identity(name: str, identity: dict[str, Any]) -> System:
     if "bonds" not in identity:
         return Absent(name, identity)
     bonds = tuple(Bond(source, target, tuple(offset), j) for source, target, offset, j in identity["bonds"])
-    return Lattice(name, identity["sites"], bonds)
+    return Lattice(name, identity["sites"], bonds, Box.from_json(identity.get("box")))

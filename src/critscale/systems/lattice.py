@@ -1,12 +1,15 @@
-"""Periodic lattices, made by repeating a unit cell."""
+"""Lattices, made by repeating a unit cell until it fills a box."""
 
-from dataclasses import dataclass
-from functools import lru_cache
+import math
+from dataclasses import dataclass, field
+from functools import cached_property, lru_cache
 from typing import Any, NamedTuple
 
 import numpy as np
 
+from critscale.arrays import Floats
 from critscale.errors import CritscaleError
+from critscale.systems.box import OPEN, Box
 from critscale.systems.graph import Graph, padded, row_starts
 from critscale.systems.system import System
 
@@ -31,11 +34,12 @@ class Bond(NamedTuple):
 
 @dataclass(frozen=True)
 class Lattice(System):
-    """Site s of the cell at x has the index `ravel_multi_index(x, (L,) * d) * cell_sites + s`."""
+    """Site s of the cell at x has the index `ravel_multi_index(x, sides) * cell_sites + s`."""
 
     name: str
     cell_sites: int
     bonds: tuple[Bond, ...]
+    box: Box = field(default_factory=Box)
 
     def __post_init__(self) -> None:
         # One order and direction, so that a seed gives the same samples however the bonds were listed.
@@ -45,8 +49,12 @@ class Lattice(System):
     def dimension(self) -> int:  # type: ignore[override]
         return len(self.bonds[0].offset)
 
+    def sides(self, size: int) -> tuple[int, ...]:
+        """The number of cells along each edge of the box."""
+        return tuple(int(size) * n for n in self.box.proportions(self.dimension))
+
     def sites(self, size: int) -> int:
-        return self.cell_sites * int(size) ** self.dimension
+        return self.cell_sites * math.prod(self.sides(size))
 
     def mean_degree(self) -> float:
         return 2 * len(self.bonds) / self.cell_sites
@@ -55,47 +63,76 @@ class Lattice(System):
         return 2 * sum(abs(bond.coupling) for bond in self.bonds) / self.cell_sites
 
     def identity(self) -> dict[str, Any]:
-        return {"sites": self.cell_sites, "bonds": [[s, t, list(offset), j] for s, t, offset, j in self.bonds]}
+        cell = {"sites": self.cell_sites, "bonds": [[s, t, list(offset), j] for s, t, offset, j in self.bonds]}
+        return cell if self.box == Box() else cell | {"box": self.box.to_json()}
+
+    def notes(self) -> list[str]:
+        return [] if self.box == Box() else [f"The box has {self.box.describe()}."]
+
+    @cached_property
+    def box_bonds(self) -> tuple[Bond, ...]:
+        """The bonds, with their offsets counted along the edges of the box."""
+        inverse = np.linalg.inv(self.box.directions(self.dimension)).round().astype(int)
+        return tuple(bond._replace(offset=tuple((bond.offset @ inverse).tolist())) for bond in self.bonds)
 
     def directed_bonds(self) -> list[Bond]:
-        return [*self.bonds, *(bond.reversed() for bond in self.bonds)]
+        return [*self.box_bonds, *(bond.reversed() for bond in self.box_bonds)]
+
+    def stiffness(self) -> Floats:
+        """The tensor that gives the energy of a slow twist of ordered spins, with the sites of a cell relaxed."""
+        ends = np.zeros((len(self.bonds), self.cell_sites))
+        for row, bond in zip(ends, self.bonds, strict=True):
+            row[bond.target] += 1
+            row[bond.source] -= 1
+        roots = np.sqrt(np.abs([[bond.coupling] for bond in self.bonds]))
+        offsets = roots * [bond.offset for bond in self.bonds]
+        steps = offsets - roots * ends @ np.linalg.lstsq(roots * ends, offsets)[0]
+        return steps.T @ steps
 
     def is_simple(self, size: int) -> bool:
         """Whether, once wrapped, no two bonds join the same sites."""
-        wrapped = {(b.source, b.target, *(step % size for step in b.offset)) for b in self.directed_bonds()}
+        wrapped = {(b.source, b.target, *np.mod(b.offset, self.sides(size))) for b in self.directed_bonds()}
         return size > 1 and len(wrapped) == 2 * len(self.bonds)
 
     def check_shape(self, size: int) -> None:
-        if not self.is_simple(size):
-            safe = max(3, 2 * max(abs(step) for bond in self.bonds for step in bond.offset) + 1)
+        if self.box.boundary == OPEN and size < 2:
+            raise CritscaleError(f"An open box of size {size} is too small; use a size of at least 2.")
+        if self.box.boundary != OPEN and not self.is_simple(size):
+            safe = max(3, 2 * max(abs(step) for bond in self.box_bonds for step in bond.offset) + 1)
             raise CritscaleError(
                 f"At side {size} the bonds of {self.name} would wrap around and double; use a side of at least {safe}."
             )
 
     def ladder(self) -> list[int]:
-        sides = sorted({*SIDES, *(MORE_SIDES if self.dimension > 3 else ())})
-        return [side for side in sides if self.sites(side) >= FEWEST_SITES and self.is_simple(side)]
+        return self._sizes_among({*SIDES, *(MORE_SIDES if self.dimension > 3 else ())}, FEWEST_SITES)
 
     def fine_ladder(self) -> list[int]:
-        sides = sorted({*SIDES, *MORE_SIDES, 28, 40})
-        return [side for side in sides if self.sites(side) >= FEWEST_SITES / 2 and self.is_simple(side)]
+        return self._sizes_among({*SIDES, *MORE_SIDES, 28, 40}, FEWEST_SITES // 2)
 
     def graph(self, size: int, rng: np.random.Generator | None = None) -> Graph:
         return _repeat_cell(self, size)
 
+    def _sizes_among(self, sizes: set[int], fewest_sites: int) -> list[int]:
+        """Sites count as in a box of equal sides, because a longer edge makes up for a longer correlation length."""
+        large = (size for size in sorted(sizes) if self.cell_sites * size**self.dimension >= fewest_sites)
+        return [size for size in large if self.is_simple(size)]
+
 
 @lru_cache(maxsize=16)
 def _repeat_cell(lattice: Lattice, size: int) -> Graph:
-    cells = size**lattice.dimension
-    first_site = np.arange(cells, dtype=np.uint32).reshape((size,) * lattice.dimension) * lattice.cell_sites
-    bonds = sorted(lattice.directed_bonds())
-    axes = tuple(range(lattice.dimension))
+    sides, bonds = lattice.sides(size), sorted(lattice.directed_bonds())
+    cells, axes = math.prod(sides), tuple(range(lattice.dimension))
+    first_site = np.arange(cells, dtype=np.uint32).reshape(sides) * lattice.cell_sites
     neighbours = np.empty((cells, len(bonds)), np.uint32)
+    present = np.zeros((*sides, len(bonds)), bool)
     for column, bond in enumerate(bonds):
         neighbours[:, column] = np.roll(first_site, bond.reversed().offset, axes).ravel() + bond.target
-    degrees = np.bincount([bond.source for bond in bonds], minlength=lattice.cell_sites).astype(np.uint32)
-    starts, rows = row_starts(np.tile(degrees, cells)), padded(neighbours.ravel())
-    couplings = [bond.coupling for bond in bonds]
+        inside = (slice(max(0, -step), max(0, side - step)) for step, side in zip(bond.offset, sides, strict=True))
+        present[..., column][tuple(inside) if lattice.box.boundary == OPEN else ()] = True
+    present = present.reshape(neighbours.shape)
+    firsts = np.searchsorted([bond.source for bond in bonds], range(lattice.cell_sites))
+    starts = row_starts(np.add.reduceat(present, firsts, axis=1, dtype=np.uint32).ravel())
+    rows, couplings = padded(neighbours[present]), [bond.coupling for bond in bonds]
     if len(set(couplings)) == 1:
         return Graph(starts, rows, coupling=couplings[0])
-    return Graph(starts, rows, couplings=padded(np.tile(couplings, cells)))
+    return Graph(starts, rows, couplings=padded(np.broadcast_to(couplings, present.shape)[present]))

@@ -15,6 +15,7 @@ from critscale.errors import CritscaleError
 from critscale.models.catalogue import ISING
 from critscale.models.model import Model
 from critscale.models.universality import Scaling
+from critscale.systems.box import OPEN, Box
 from critscale.systems.ensembles import Complete
 from critscale.systems.graph import Graph
 from critscale.systems.lattice import Lattice
@@ -39,7 +40,20 @@ class Magnet(System):
 
     @cached_property
     def scaling(self) -> Scaling:
-        return self.model.scaling(self.dimension, self.degree_exponent, self.base.energy_scale())
+        expected = self.model.scaling(self.dimension, self.degree_exponent, self.base.energy_scale())
+        return replace(expected, has_surface=self.box.boundary == OPEN)
+
+    @property
+    def box(self) -> Box:
+        return self.base.box if isinstance(self.base, Lattice) else Box()
+
+    @property
+    def shape(self) -> list[int] | None:
+        """The box's proportions, or None for a graph."""
+        return list(self.box.proportions(self.dimension)) if self.dimension else None
+
+    def with_box(self, box: Box) -> "Magnet":
+        return Magnet(replace(self.base, box=box), self.model) if isinstance(self.base, Lattice) else self
 
     @cached_property
     def lattice(self) -> Lattice | None:

@@ -28,6 +28,7 @@ from critscale.study.training.power_law import fit_thresholds
 from critscale.study.training.source import Source
 from critscale.study.training.story import output_section, tests_section, weights_section
 from critscale.study.workers import open_workers
+from critscale.systems.box import PERIODIC
 from critscale.systems.catalogue import Absent, SystemLike, from_identity
 
 LABEL_SECONDS = 30
@@ -61,6 +62,8 @@ def explain(
     tc: float | None = None,
     model: str | None = None,
     sizes: Iterable[int] | None = None,
+    shape: Iterable[int] | None = None,
+    boundary: str = PERIODIC,
     columns: Columns = None,
     dim: int | None = None,
     temperatures: str | Path | None = None,
@@ -87,7 +90,9 @@ def explain(
         model = model or trained.training.model
     budget = Budget.of(LABEL_SECONDS, None, monotonic())
     with open_workers(workers, None, None) as pool:
-        source = open_source(on, model, reading, sizes, bool(readers), seed, pool, budget, progress)
+        source = open_source(
+            on, model, reading, sizes, bool(readers), seed, pool, budget, progress, shape=shape, boundary=boundary
+        )
         if readers:
             readers.check_model(source.model)
         own = trained.sizes if trained else sorted(given) if isinstance(given, Mapping) else None

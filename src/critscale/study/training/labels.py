@@ -18,6 +18,7 @@ from critscale.study.study import Progress
 from critscale.study.training.opening import open_source
 from critscale.study.training.source import Request, Source
 from critscale.study.workers import Workers, open_workers
+from critscale.systems.box import PERIODIC
 from critscale.systems.catalogue import SystemLike
 
 EXAMPLES, FLIPS = 24_000, 1e8
@@ -42,6 +43,8 @@ def confusion(
     *,
     model: str | None = None,
     sizes: Iterable[int] | None = None,
+    shape: Iterable[int] | None = None,
+    boundary: str = PERIODIC,
     columns: Columns = None,
     dim: int | None = None,
     temperatures: str | Path | None = None,
@@ -53,7 +56,9 @@ def confusion(
     sizes, seed = settings.size_list(sizes), settings.seed_or_fresh(seed)
     reading, budget = {"columns": columns, "dim": dim, "temperatures": temperatures}, Budget.of(None, None, monotonic())
     with open_workers(workers, None, None) as pool:
-        opened = open_source(source, model, reading, sizes, False, seed, pool, budget, progress)
+        opened = open_source(
+            source, model, reading, sizes, False, seed, pool, budget, progress, shape=shape, boundary=boundary
+        )
         curves = _accuracies(opened, sizes, pool)
         tc = extrapolated(curves)
     symbol = opened.scaling.size_symbol

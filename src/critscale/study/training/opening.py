@@ -1,5 +1,7 @@
 """From what a user gives `train`, `explain` or `confusion` to a source."""
 
+from collections.abc import Iterable
+from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
@@ -9,6 +11,7 @@ from critscale.data.store import is_run
 from critscale.errors import CritscaleError
 from critscale.models.catalogue import ISING, as_model
 from critscale.study.budget import Budget
+from critscale.study.search import fitted
 from critscale.study.study import Progress
 from critscale.study.training.from_run import FromRun
 from critscale.study.training.simulated import Simulated
@@ -16,20 +19,31 @@ from critscale.study.training.source import Source
 from critscale.study.training.supplied import Supplied
 from critscale.study.training.tabulated import Densities, Landau
 from critscale.study.workers import Workers
-from critscale.systems.catalogue import as_magnet, names_a_system
+from critscale.systems.box import OPEN, as_boundary
+from critscale.systems.catalogue import as_magnet, as_system, in_box, names_a_system
+from critscale.systems.system import System
 
 
 def open_source(
     given: Any, model: str | None, reading: dict[str, Any], sizes: list[int] | None, spins: bool,
-    seed: int, pool: Workers, budget: Budget, progress: Progress | None,
+    seed: int, pool: Workers, budget: Budget, progress: Progress | None, *,
+    shape: Iterable[int] | None, boundary: str,
 ) -> Source:  # fmt: skip
-    """`reading` has the `columns`, `dim` and `temperatures` of data. `spins` asks for whole configurations."""
+    """`reading` has the `columns`, `dim` and `temperatures` of data. `spins` asks for whole configurations.
+
+    A lattice gets a fitted box, unless it has a box already or its configurations are to be read.
+    """
     source: Source
     progress = progress or (lambda share, state: None)
-    if isinstance(given, str) and given.strip().lower() == "landau":
+    is_landau = isinstance(given, str) and given.strip().lower() == "landau"
+    if shape is not None and (is_landau or not names_a_system(given)):
+        raise CritscaleError("Only a lattice that is simulated here takes a shape; leave out --shape.")
+    if is_landau:
         source = Landau()
     elif names_a_system(given):
-        system = as_magnet(given, model or ISING.name, sizes=sizes)
+        system = as_magnet(in_box(as_system(given, sizes=sizes), shape, boundary), model or ISING.name)
+        if shape is None and not spins and not isinstance(given, System):
+            system = fitted(system, seed, pool)
         source = Simulated(system, seed, pool, budget, progress)
     elif isinstance(given, str | Path) and is_run(Path(given)):
         source = FromRun(Path(given), seed, pool, budget, progress)
@@ -37,6 +51,8 @@ def open_source(
         source = Densities(tables, name_of(given))
     else:
         source = Supplied(read_series(given, **reading, model=model, keep_spins=spins))
+    if as_boundary(boundary) == OPEN:
+        source.scaling = replace(source.scaling, has_surface=True)
     if model and as_model(model) != source.model:
         raise CritscaleError(f"{source.name} belongs to the model {source.model.name}; leave out --model.")
     if spins and not source.has_spins:

@@ -5,8 +5,10 @@ from collections.abc import Sequence
 import numpy as np
 
 from critscale.classifiers.threshold import Learned
-from critscale.models.universality import WINDOW_PRIOR, Scaling
+from critscale.models.universality import Scaling
+from critscale.scaling.corrections import lasting_terms
 from critscale.scaling.exponents import fit_power
+from critscale.scaling.priors import WINDOW_PRIOR
 from critscale.stats.estimate import Estimate
 
 QUADRATURE_ERROR = 1e-9
@@ -35,7 +37,7 @@ def fit_thresholds(
         widths = [entry.window[1] - entry.window[0] for entry in learned]
         narrowing = -np.polyfit(np.log(lengths), np.log(widths), 1)[0]
         labels = LABEL_PULL * (tc_error or 0) * np.array([entry.drift for entry in learned])
-        known = np.column_stack([scaling.rival_terms(lengths), labels])
+        known = np.column_stack([lasting_terms(scaling, lengths), labels])
         average = fit_power(logarithms, lengths, scaling, (max(narrowing, 0.25), WINDOW_PRIOR), known)
         power, amplitude, fits = average.estimate(0), average.estimate(1), average.p_value > 1e-4
     eps_0 = float(np.exp(amplitude.value))

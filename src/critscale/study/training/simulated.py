@@ -13,6 +13,7 @@ from critscale.data.samples import Samples
 from critscale.data.task import EXAMPLE_CHAINS
 from critscale.errors import CritscaleError
 from critscale.sampling.device import Cpu, measure_spins
+from critscale.scaling.advice import Asker
 from critscale.stats.autocorrelation import BURN_IN_TIMES
 from critscale.stats.estimate import Estimate
 from critscale.study.budget import Budget
@@ -160,4 +161,6 @@ class Simulated(Source):
         budget = Budget(max(BINDER_SHARE * min(self.budget.left, 3600), 1), None, monotonic())
         quiet = lambda share, state: self.progress(lambda: self.budget.progress(None), f"Labels: {state}")  # noqa: E731
         analysis = Study(runner, self.scaling, None, None, budget, quiet, start=near).run()
-        return analysis.tc if analysis.verdict == "continuous" else None, analysis.warnings
+        return analysis.tc if analysis.verdict == "continuous" else None, [
+            remark.worded(Asker.STUDY) for remark in analysis.warnings
+        ]

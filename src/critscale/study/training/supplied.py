@@ -10,6 +10,7 @@ from critscale.classifiers.threshold import Density, Interval, Phases, shares_of
 from critscale.data.samples import Samples
 from critscale.data.series import Dataset
 from critscale.errors import CritscaleError
+from critscale.scaling.advice import Asker
 from critscale.stats.estimate import Estimate
 from critscale.stats.replicates import replicate
 from critscale.study.analyze import analyse_screened
@@ -76,7 +77,8 @@ class Supplied(Source):
                 series.append(part.part(rows[:: 1 + len(rows) // request.count]))
         examples = Examples.of(series, shares[shares > 0])
         dimension, spins = self.scaling.dimension, examples.spins
-        if request.for_training and spins is not None and dimension and size**dimension == examples.sites:
+        is_torus = dimension and size**dimension == examples.sites and not self.scaling.has_surface
+        if request.for_training and spins is not None and dimension and is_torus:
             grid = spins.reshape(len(spins), *(size,) * dimension, -1)  # a periodic lattice looks the same when shifted
             shifted = np.roll(grid, rng.integers(size, size=dimension), tuple(range(1, 1 + dimension)))
             return replace(examples, spins=shifted.reshape(spins.shape))
@@ -87,7 +89,9 @@ class Supplied(Source):
 
     def binder_tc(self, near: float | None) -> tuple[Estimate | None, list[str]]:
         analysis = analyse_screened(with_checked_energies(self._screened), self.scaling, None, near)[1][0]
-        return analysis.tc if analysis.verdict == "continuous" else None, analysis.warnings
+        return analysis.tc if analysis.verdict == "continuous" else None, [
+            remark.worded(Asker.SAMPLES) for remark in analysis.warnings
+        ]
 
     def _grid(self, size: int) -> Floats:
         return np.array([samples.temperature for samples in self._series[size]])

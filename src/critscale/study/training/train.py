@@ -27,6 +27,7 @@ from critscale.study.training.power_law import NO_POWER_LAW, QUADRATURE_ERROR, f
 from critscale.study.training.source import Source
 from critscale.study.training.tabulated import Landau
 from critscale.study.workers import open_workers
+from critscale.systems.box import PERIODIC
 from critscale.systems.catalogue import SystemLike
 
 
@@ -37,6 +38,8 @@ def train(
     kind: str = ONE_PARAMETER,
     model: str | None = None,
     sizes: Iterable[int] | None = None,
+    shape: Iterable[int] | None = None,
+    boundary: str = PERIODIC,
     window: Sequence[float] | None = None,
     time: float | str | None = None,
     columns: Columns = None,
@@ -72,7 +75,9 @@ def train(
         open_workers(workers, None, scheduler) as pool,
         open_workers(None if scheduler else workers, None, None) as local,
     ):
-        opened = open_source(source, model, reading, sizes, kind == MLP, seed, pool, budget, progress)
+        opened = open_source(
+            source, model, reading, sizes, kind == MLP, seed, pool, budget, progress, shape=shape, boundary=boundary
+        )
         if isinstance(opened, Landau) and tc not in (None, 1):
             raise CritscaleError("The Landau free energy has Tc = 1; leave out --tc.")
         sizes, tc, tc_error = opened.choose_sizes(sizes, kind == MLP), tc or opened.known_tc, None

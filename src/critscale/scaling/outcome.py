@@ -1,9 +1,12 @@
 """What has been concluded from one set of curves."""
 
 from collections.abc import Sequence
-from dataclasses import dataclass, field
+from dataclasses import dataclass
+from typing import Any, Protocol
 
+from critscale.arrays import Floats
 from critscale.models.universality import Scaling
+from critscale.scaling.advice import Remark
 from critscale.scaling.coexistence import Peaks
 from critscale.scaling.crossing import Crossing
 from critscale.scaling.crossover import Crossover
@@ -11,45 +14,50 @@ from critscale.scaling.curves import Curve
 from critscale.scaling.cuts import Cut
 from critscale.scaling.exponents import Exponents
 from critscale.stats.estimate import Estimate
-from critscale.study.readout import Readout
 
 
-@dataclass
-class Analysis:
+class AppliedClassifier(Protocol):
+    """What the analysis needs to know of the classifier whose output the curves hold."""
+
+    @property
+    def exponent(self) -> float | None: ...
+    @property
+    def exponent_error(self) -> float: ...
+    @property
+    def nu(self) -> float | None: ...
+    @property
+    def sees_only_m(self) -> bool: ...
+    @property
+    def is_default(self) -> bool: ...
+    def nuisance_terms(self, lengths: Floats, means: Floats) -> Floats: ...
+    def describe(self) -> str: ...
+    def was_trained_on(self, identity: dict[str, Any] | None, tc: float) -> bool: ...
+
+
+@dataclass(frozen=True)
+class Outcome:
     curves: Sequence[Curve]
     scaling: Scaling
-    readout: Readout | None
+    """The hypothesis that the fits ended with."""
     verdict: str = "undetermined"
+    headline: str | None = None
+    """The estimator that `tc` comes from."""
+    tc: Estimate | None = None
     guess: Estimate | None = None
     """Where to sample next, which is known sooner than a Tc can be quoted."""
     binder: Crossing | None = None
     classifier: Crossing | None = None
     decay: Crossing | None = None
     """A BKT transition's."""
-    peaks: list[Peaks] = field(default_factory=list)
+    peaks: Sequence[Peaks] = ()
     latent_heat: Estimate | None = None
-    jump: Estimate | None = None
-    """A first-order transition's Tc."""
     exponents: Exponents | None = None
-    cuts: list[Cut] = field(default_factory=list)
+    cuts: Sequence[Cut] = ()
     crossover: Crossover | None = None
     transfer: str = "untested"
-    circular: bool = False
-    """Whether the classifier was trained on this very system."""
-    warnings: list[str] = field(default_factory=list)
-
-    @property
-    def headline(self) -> str | None:
-        """The classifier, where its class holds, it was trained elsewhere and it sees only m; else Binder."""
-        if self.binder is None:
-            return "decay" if self.decay else "phases" if self.jump else None
-        trusted = self.readout and not self.readout.readers and self.transfer == "holds" and not self.circular
-        return "classifier" if self.classifier and trusted else "binder"
+    warnings: Sequence[Remark] = ()
+    notes: Sequence[str] = ()
 
     @property
     def crossing(self) -> Crossing | None:
         return self.classifier if self.headline == "classifier" else self.binder or self.decay
-
-    @property
-    def tc(self) -> Estimate | None:
-        return self.crossing.tc if self.crossing else self.jump

@@ -1,0 +1,1 @@
+"""Random problems whose critical point is known, for the calibration study."""

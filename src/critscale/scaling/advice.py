@@ -1,0 +1,99 @@
+"""What a result tells its reader to do next, in the terms of the command that made it."""
+
+from dataclasses import dataclass
+from enum import Enum, auto
+
+
+class Need(Enum):
+    """What the data lack."""
+
+    PRECISION = auto()
+    LARGER_SIZES = auto()
+    MORE_SIZES = auto()
+    POINTS = auto()
+    """At certain values of the control parameter."""
+    EQUILIBRIUM = auto()
+    DESCRIPTION = auto()
+    """The data do not behave like the system that they are said to be."""
+    DIMENSION = auto()
+    COMMON_GRID = auto()
+    PERIODIC_BOX = auto()
+
+
+class Asker(Enum):
+    """Who can supply it."""
+
+    STUDY = auto()
+    """`tc`, with sizes of its own choice."""
+    STUDY_OF_SIZES = auto()
+    """`tc`, with the user's sizes."""
+    RUN = auto()
+    """`analyze`, on the folder of a study."""
+    SAMPLES = auto()
+    TABLE = auto()
+
+
+_MORE_TIME = "Run again with a longer --time."
+_STUDY = {
+    Need.PRECISION: _MORE_TIME,
+    Need.LARGER_SIZES: "Run again with a longer --time, which reaches larger sizes.",
+    Need.MORE_SIZES: "Run again with a longer --time, which reaches more sizes.",
+    Need.POINTS: _MORE_TIME,
+    Need.EQUILIBRIUM: _MORE_TIME,
+    Need.DESCRIPTION: "Run again with a longer --time, which reaches larger sizes.",
+    Need.DIMENSION: "Run again with a longer --time, which reaches larger sizes.",
+    Need.COMMON_GRID: _MORE_TIME,
+    Need.PERIODIC_BOX: "Run again with --boundary periodic.",
+}
+_REMEDIES = {
+    Asker.STUDY: _STUDY,
+    Asker.STUDY_OF_SIZES: _STUDY
+    | {
+        Need.LARGER_SIZES: "Add larger --sizes, or leave them to be chosen.",
+        Need.MORE_SIZES: "Add --sizes, small ones too, or leave them to be chosen.",
+        Need.DESCRIPTION: "Add larger --sizes, or leave them to be chosen.",
+    },
+    Asker.RUN: {need: text.replace("Run again", "Run critscale tc again") for need, text in _STUDY.items()},
+    Asker.SAMPLES: {
+        Need.PRECISION: "Sample for longer{where}.",
+        Need.LARGER_SIZES: "Add larger sizes{where}.",
+        Need.MORE_SIZES: "Add sizes, small ones too{where}.",
+        Need.POINTS: "Sample every size{where}.",
+        Need.EQUILIBRIUM: "Check that the chains are in equilibrium, and run them for longer{where}.",
+        Need.DESCRIPTION: "Check --dim, --model and --boundary. If they are right, add larger sizes.",
+        Need.DIMENSION: "Check --dim. For long-range bonds leave it out, and call the size N.",
+        Need.COMMON_GRID: "Sample all sizes at the same, close temperatures, each for 50 autocorrelation times.",
+        Need.PERIODIC_BOX: "Sample with periodic boundaries.",
+    },
+    Asker.TABLE: {
+        Need.PRECISION: "Add points or make their errors smaller{where}, or add a much larger size.",
+        Need.LARGER_SIZES: "Add larger sizes{where}.",
+        Need.MORE_SIZES: "Add sizes{where}.",
+        Need.POINTS: "Add points of every size{where}.",
+        Need.EQUILIBRIUM: "Check the points{where} and their errors, or leave out doubtful ones with --range.",
+        Need.DESCRIPTION: "Check the columns with critscale inspect, and any value that you fixed.",
+    },
+}
+
+
+@dataclass(frozen=True)
+class Remark:
+    """A finding, what would mend it, and at which values of the control parameter. An open end is None."""
+
+    text: str
+    need: Need | None = None
+    where: tuple[float | None, float | None] = (None, None)
+
+    def worded(self, asker: Asker, control: str = "T") -> str:
+        if self.need is None:
+            return self.text
+        low, high = (None if end is None else f"{end:.5g}" for end in self.where)
+        if low and high:
+            place = f" near {control} = {low}" if low == high else f" between {control} = {low} and {high}"
+        else:
+            place = f" at and above {control} = {low}" if low else f" at and below {control} = {high}" if high else ""
+        return f"{self.text} {_REMEDIES[asker][self.need].format(where=place)}"
+
+
+def refusal(reason: str, need: Need | None, where: tuple[float | None, float | None] = (None, None)) -> Remark:
+    return Remark(f"No critical point can be quoted, because {reason}.", need, where)

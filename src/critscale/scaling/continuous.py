@@ -1,0 +1,232 @@
+"""Tc and the exponents of a continuous transition, and the tests of its class."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+from typing import Any
+
+import numpy as np
+
+from critscale.models.universality import Scaling
+from critscale.scaling import priors
+from critscale.scaling.advice import Need, Remark, refusal
+from critscale.scaling.coexistence import Peaks
+from critscale.scaling.corrections import with_fitted_length
+from critscale.scaling.criteria import objection
+from critscale.scaling.crossing import Crossing, CrossingFit
+from critscale.scaling.curves import Curve
+from critscale.scaling.cuts import disagreement, fit_cuts
+from critscale.scaling.exponents import Exponents, PowerLaws, power_laws
+from critscale.scaling.outcome import AppliedClassifier, Outcome
+from critscale.scaling.scales import BINDER, OUTPUT
+from critscale.stats.estimate import Estimate
+from critscale.stats.replicates import spread
+
+
+@dataclass(frozen=True)
+class BinderFit:
+    """Binder's crossing and the exponents under one hypothesis, with the corrections' length fitted."""
+
+    scaling: Scaling
+    crossing: Crossing
+    laws: PowerLaws | None
+    exponents: Exponents | None
+
+    @classmethod
+    def of(cls, curves: Sequence[Curve], scaling: Scaling, start: float) -> "BinderFit | None":
+        if (crossing := CrossingFit(curves, BINDER, scaling).solve(start)) is None:
+            return None
+        if laws := power_laws(curves, crossing, scaling):
+
+            def log_evidence(trial: Scaling) -> float:
+                fits = crossing.tangents.fit(trial, BINDER.correction_factor), *laws.fits(trial)
+                return sum(fit.log_evidence for fit in fits)
+
+            scaling = with_fitted_length(scaling, laws.lengths[-1], log_evidence)
+        search = CrossingFit(curves, BINDER, scaling)
+        found = (search.solve(start) if scaling.correction_length else None) or crossing
+        return cls(scaling, search.examined(found), laws, laws.exponents(scaling) if laws else None)
+
+    @property
+    def height(self) -> float:
+        """Of the crossing, as a share of the cumulant's range."""
+        return float(1.5 * self.scaling.as_ising(np.median([BINDER.restore(v) for v in self.crossing.values[-3:]])))
+
+    def excludes(self, expected: Scaling) -> bool:
+        known = expected.universality
+        if self.exponents is None or known is None:
+            return False
+        return self.exponents.deviation(known.nu, known.beta_over_nu, known.slack) > priors.CONTRADICTED
+
+
+def fit_binder(curves: Sequence[Curve], expected: Scaling, start: float, peaks: Sequence[Peaks]) -> Outcome:
+    """Binder's Tc and the exponents, with the corrections of the expected class if the exponents allow it."""
+    refused = Outcome(curves, expected, guess=Estimate(start, 0.0), peaks=peaks)
+    fit, notes = BinderFit.of(curves, expected, start), []
+    if fit and expected.has_surface is None and _is_low(fit):
+        fit = BinderFit.of(curves, expected := replace(expected, has_surface=True), start)
+        notes.append(
+            "The cumulants cross lower than in a periodic box of equal sides, as they do with open boundaries or "
+            "unequal correlation lengths. The fits therefore allow for a correction in 1/L."
+        )
+    if departs := bool(fit and fit.excludes(expected)):
+        fit = BinderFit.of(curves, replace(expected, universality=None), start)
+    if fit is None:
+        reason = f"fewer than two sizes can be followed to T = {start:.5g}, where the cumulants cross"
+        return replace(refused, warnings=[refusal(reason, Need.POINTS, (start, start))])
+    crossing, exponents = fit.crossing, fit.exponents
+    unknown = Estimate(0.0, 1.0)
+    sharpening = None if fit.scaling.universality else exponents.inverse_nu if exponents else unknown
+    problem = objection(replace(crossing.evidence, height=fit.height, sharpening=sharpening))
+    if problem := _first_order_doubt(fit, curves, peaks, start) or problem:
+        return replace(refused, warnings=[problem])
+    warnings, transfer = _about_sizes(curves, crossing), "untested"
+    if drift := _drift(fit, expected, departs):
+        warnings.insert(0, drift)
+        exponents = None
+    elif departs:
+        transfer = "fails" if fit.excludes(expected) else transfer
+        warnings.insert(0, _about_class(fit, expected))
+    elif not (exponents and exponents.sharpens):
+        tc = crossing.tc.value
+        warnings.insert(0, Remark("The samples are too few to fit exponents.", Need.PRECISION, (tc, tc)))
+    return replace(
+        refused, scaling=fit.scaling, verdict="continuous", headline="binder", tc=crossing.tc, binder=crossing,
+        guess=refused.guess if expected.may_jump else crossing.tc, transfer=transfer, warnings=warnings, notes=notes,
+        exponents=exponents if exponents and exponents.sharpens else None,
+    )  # fmt: skip
+
+
+def _is_low(fit: BinderFit) -> bool:
+    known = fit.scaling.universality
+    if known is None or known.height is None or fit.scaling.dimension is None:
+        return False
+    return fit.height < priors.LOW_CROSSING * known.height
+
+
+def _first_order_doubt(fit: BinderFit, curves: Sequence[Curve], peaks: Sequence[Peaks], start: float) -> Remark | None:
+    """Why a transition that is not clearly first order is not clearly continuous either."""
+    scaling, near, where = fit.scaling, f"near T = {start:.5g}", (start, start)
+    larger = {curve.size for curve in curves[len(curves) // 2 :]}
+    if any(entry.size in larger for entry in peaks) and (scaling.may_jump or not scaling.universality):
+        return refusal(
+            f"the energy has two peaks {near}, as at a weakly first-order transition", Need.LARGER_SIZES, where
+        )
+    likely = scaling.may_jump and not scaling.universality
+    if likely and scaling.dimension is None:  # the scatter of the graphs' own Tc makes a jump look like a power law
+        reason = f"on most graphs this model's transition is first order, and the one {near} may be"
+        return refusal(reason, Need.LARGER_SIZES, where)
+    if fit.exponents is None:
+        return refusal(f"the transition {near} may well be first order", Need.PRECISION, where) if likely else None
+    power, dimension = fit.exponents.inverse_nu, 1 if scaling.in_sites else scaling.dimension or 1
+    if likely and power.value + 2 * power.error > priors.LIKE_THE_VOLUME_IF_LIKELY * dimension:
+        reason = f"the transition {near} may sharpen as fast as the volume grows, as if first order"
+        return refusal(reason, Need.LARGER_SIZES, where)
+    if power.value - 2 * power.error > priors.LIKE_THE_VOLUME * dimension:
+        return refusal(
+            f"the transition {near} sharpens as fast as the volume grows, as if first order", Need.DESCRIPTION
+        )
+    return None
+
+
+def _drift(fit: BinderFit, expected: Scaling, departs: bool) -> Remark | None:
+    """The report of exponents that have not settled at the largest sizes."""
+    if fit.laws is None or (effective := fit.laws.effective()) is None:
+        return None
+    small, large = effective
+    moved = max(
+        small.inverse_nu.deviation(large.inverse_nu.value, large.inverse_nu.error),
+        small.beta_over_nu.deviation(large.beta_over_nu.value, large.beta_over_nu.error),
+    )
+    unsettled = fit.scaling.correction_length > priors.SETTLED_SHARE * fit.laws.lengths[-1]
+    if moved < priors.CLEAR or not (
+        unsettled or (departs and fit.excludes(expected) and fit.scaling.correction_length)
+    ):
+        return None
+    return Remark(
+        f"The exponents still drift, as in a crossover between two kinds of scaling, and are withheld. From the "
+        f"smaller to the larger sizes 1/nu goes from {small.inverse_nu} to {large.inverse_nu}, and beta/nu from "
+        f"{small.beta_over_nu} to {large.beta_over_nu}. The error of Tc allows for that.",
+        Need.LARGER_SIZES,
+    )
+
+
+def _about_class(fit: BinderFit, expected: Scaling) -> Remark:
+    assert expected.universality
+    known = expected.universality
+    if fit.excludes(expected):
+        values = f"whose nu is {known.nu:.4g} and beta/nu {known.beta_over_nu:.4g}"
+        text = f"These data are not in the {known.name} class, {values}."
+    else:
+        text = f"The exponents approach those of the {known.name} class, if at all, more slowly than it predicts."
+    return Remark(f"{text} The fits allow for unknown corrections instead.", Need.DESCRIPTION)
+
+
+def _about_sizes(curves: Sequence[Curve], crossing: Crossing) -> list[Remark]:
+    remarks, tc = [], crossing.tc.value
+    if missing := ", ".join(str(curve.size) for curve in curves if curve.size not in crossing.sizes):
+        remarks.append(
+            Remark(f"The samples of size {missing} do not reach Tc, and are not in the fits.", Need.POINTS, (tc, tc))
+        )
+    if (count := len(crossing.sizes)) < 4:
+        text = f"With {count} sizes, the corrections to scaling are bounded by their priors more than by the data."
+        remarks.append(Remark(text, Need.MORE_SIZES))
+    return remarks
+
+
+def with_classifier(outcome: Outcome, classifier: AppliedClassifier, identity: dict[str, Any] | None) -> Outcome:
+    """Add the crossing of the classifier's mean output to Binder's, and test whether it belongs to these data."""
+    binder, exponents, scaling = outcome.binder, outcome.exponents, outcome.scaling
+    assert binder
+    if classifier.is_default and scaling.universality is None:
+        return outcome
+
+    def warned(remark: Remark, **changes: Any) -> Outcome:
+        return replace(outcome, warnings=[*outcome.warnings, remark], **changes)
+
+    def withheld(reason: str) -> Outcome:
+        text = f"The classifier ({classifier.describe()}) does not fit these data: {reason}."
+        return warned(Remark(f"{text} Its Tc is withheld, and Binder's stands."), transfer="fails")
+
+    errors = scaling.universality.slack[0] if scaling.universality else 0.0, classifier.exponent_error
+    if exponents and exponents.deviation(classifier.nu, classifier.exponent, errors) > priors.CONTRADICTED:
+        return withheld(f"nu = {exponents.nu} and beta/nu = {exponents.beta_over_nu} are not its own")
+    search = CrossingFit(outcome.curves, OUTPUT, scaling, classifier.nuisance_terms)
+    crossing = search.solve(binder.tc.value)
+    crossing = crossing and search.examined(crossing)
+    nu = classifier.nu or (exponents.nu.value if exponents else None)
+    apart = _disagreement(crossing, binder) if crossing else 0.0
+    if classifier.is_default and (problem := objection(replace(binder.evidence, disagreement=apart))):
+        return Outcome(outcome.curves, scaling, guess=outcome.guess, peaks=outcome.peaks, warnings=[problem])
+    if apart > priors.CONTRADICTED:
+        return withheld("its curves cross away from Binder's")
+    if crossing is None or objection(crossing.evidence):
+        return warned(Remark("The classifier's curves share no clear crossing, so Tc is Binder's."))
+    cuts = fit_cuts(crossing, scaling, nu, classifier.exponent_error) if nu and classifier.sees_only_m else []
+    if classifier.nu and disagreement(cuts) > priors.CONTRADICTED:
+        reason = "cuts at different heights lead to different temperatures"
+        return (
+            warned(Remark(f"The classifier's {reason}, so Tc is Binder's."))
+            if classifier.is_default
+            else withheld(reason)
+        )
+    tested = (
+        exponents and classifier.exponent and exponents.beta_over_nu.error < priors.TESTABLE * abs(classifier.exponent)
+    )
+    guess = outcome.guess if scaling.may_jump else min(binder.tc, crossing.tc, key=lambda tc: tc.error)
+    outcome = replace(outcome, classifier=crossing, cuts=cuts, guess=guess, transfer="holds" if tested else "untested")
+    if classifier.was_trained_on(identity, binder.tc.value):
+        text = "The classifier was trained with this system's Tc, so its own estimate is not independent."
+        return warned(Remark(f"{text} Quote Binder's, which is the headline, or train on another system of the class."))
+    if not classifier.sees_only_m and classifier.exponent is None:
+        text = "The error of the classifier's Tc leaves out the noise of its own training."
+        return warned(Remark(f"{text} Repeat with other training seeds."))
+    return replace(outcome, headline="classifier", tc=crossing.tc) if tested and classifier.sees_only_m else outcome
+
+
+def _disagreement(first: Crossing, second: Crossing) -> float:
+    """In errors of the difference of their Tc, which leave out the noise that both share."""
+    noise = spread(first.average.replicates() - second.average.replicates())
+    least = max(first.tc.error, second.tc.error) * priors.LEAST_APART
+    error = max(math.hypot(noise, first.tc.systematic, second.tc.systematic), least)
+    return abs(first.tc.value - second.tc.value) / error

@@ -1,0 +1,72 @@
+"""Whether a critical point may be quoted. Every fit returns a number, and every command asks here before using it."""
+
+from dataclasses import dataclass
+
+from critscale.scaling import priors
+from critscale.scaling.advice import Need, Remark, refusal
+from critscale.stats.estimate import Estimate
+
+
+@dataclass(frozen=True)
+class Evidence:
+    """What the data show around a fitted critical point. A default stands for a test that does not apply."""
+
+    place: Estimate
+    covered: tuple[float, float]
+    """The range of the control parameter that the larger sizes cover."""
+    p_value: float = 1.0
+    below: float = priors.CLEAR
+    above: float = priors.CLEAR
+    """In errors, how clearly the sizes part on each side, as they must if the critical point lies between."""
+    height: float = 0.5
+    """Where the curves cross, as a share of the range of their quantity."""
+    drift: Estimate | None = None
+    """How fast the largest sizes still differ there, per unit of ln(size), in units of the curves' own scale."""
+    largest_miss: float = 0.0
+    """In errors, how far the largest sizes lie from what the others predict for them."""
+    disagreement: float = 0.0
+    """In errors, how far a second estimator on the same data lies from the first."""
+    sharpening: Estimate | None = None
+    """1/nu, where no expected class vouches for it."""
+
+
+def objection(evidence: Evidence, control: str = "T") -> Remark | None:
+    """The first thing that holds at every critical point and fails here, or None if the fit may be quoted."""
+    place, (low, high) = evidence.place, evidence.covered
+    near, reach = f"near {control} = {place.value:.5g}", max(priors.CLEAR * place.error, (high - low) / 10)
+    around = max(low, place.value - reach), min(high, place.value + reach)
+    if not low <= place.value <= high:
+        side = (None, low) if place.value < low else (high, None)
+        return refusal(
+            f"the fit leads outside the range that the larger sizes cover, {low:.5g} to {high:.5g}", Need.POINTS, side
+        )
+    if not priors.HEIGHTS[0] < evidence.height < priors.HEIGHTS[1]:
+        phase = "disordered" if evidence.height < 0.5 else "ordered"
+        return refusal(f"the curves meet {near} only where all sizes are {phase} alike", Need.LARGER_SIZES)
+    if evidence.p_value < priors.HOPELESS_FIT:
+        return refusal(f"no scaling form fits the sizes {near}", Need.EQUILIBRIUM, around)
+    if min(evidence.below, evidence.above) < priors.CLEAR:
+        return _unbracketed(evidence, near, around)
+    if evidence.largest_miss > priors.CONTRADICTED:
+        return refusal(f"the smaller sizes lead to a point {near} that the largest contradict", Need.LARGER_SIZES)
+    if (drift := evidence.drift) and abs(drift.value) - priors.CLEAR * drift.error > priors.LARGEST_DRIFT:
+        return refusal(f"the largest sizes do not cross {near}, where the fit leads", Need.LARGER_SIZES)
+    if evidence.disagreement > priors.CONTRADICTED:
+        errors = f"{evidence.disagreement:.0f} errors"
+        return refusal(f"two estimates from the same data, {near}, lie {errors} apart", Need.DESCRIPTION)
+    if (power := evidence.sharpening) and power.value < priors.CLEAR * power.error:
+        return refusal(f"the slope {near} does not clearly grow with size (1/nu = {power})", Need.PRECISION, around)
+    return None
+
+
+def _unbracketed(evidence: Evidence, near: str, around: tuple[float, float]) -> Remark:
+    """Beside the edge of the range only further points help. Inside it, precision does."""
+    (low, high), lower = evidence.covered, evidence.below < evidence.above
+    if max(evidence.below, evidence.above) < priors.CLEAR:
+        systematic = evidence.place.systematic > 2 * evidence.place.statistical
+        reason = f"the signal is too weak: the sizes do not clearly part on either side of the best fit, {near}"
+        return refusal(reason, Need.MORE_SIZES if systematic else Need.PRECISION, (low, high))
+    reason = f"the sizes do not clearly part {'below' if lower else 'above'} the best fit, {near}"
+    if around[0] == low if lower else around[1] == high:
+        return refusal(reason, Need.POINTS, (None, low) if lower else (high, None))
+    return refusal(reason, Need.PRECISION, (low, around[1]) if lower else (around[0], high))

@@ -1,0 +1,56 @@
+"""The scales on which curves are crossed.
+
+A bounded quantity saturates, so that all sizes meet at its bound with tiny errors, and a fit is drawn there. On a
+logarithmic scale of the distance from the bound the sizes fan out instead, and their errors hardly depend on T.
+"""
+
+import math
+from dataclasses import dataclass
+
+import numpy as np
+from scipy.special import expit
+
+from critscale.arrays import Floats
+from critscale.scaling import priors
+from critscale.scaling.curves import Quantity, binder, mean_output
+
+
+@dataclass(frozen=True)
+class Scale:
+    """A quantity y, read as ln(y - lowest) - ln(highest - y) with each term only where its bound is finite."""
+
+    quantity: Quantity
+    lowest: float = -math.inf
+    highest: float = math.inf
+
+    @property
+    def correction_factor(self) -> float:
+        return priors.CROSSING_FACTOR if math.isfinite(self.highest) else 1.0
+
+    def holds(self, value: float) -> bool:
+        return self.lowest + 1e-9 < value < self.highest - 1e-9
+
+    def rate(self, value: float) -> float:
+        """The derivative of the scale."""
+        return 1 / (value - self.lowest) + 1 / (self.highest - value) or 1.0
+
+    def stretched(self, values: Floats) -> Floats:
+        """A value and its replicates on this scale. The replicates follow linearly, so none leaves the bounds."""
+        value = float(values[0])
+        if not math.isfinite(self.highest):
+            return values
+        centre = np.log((value - self.lowest if math.isfinite(self.lowest) else 1) / (self.highest - value))
+        return centre + self.rate(value) * (values - value)
+
+    def restore(self, stretched: float) -> float:
+        if not math.isfinite(self.highest):
+            return stretched
+        stretched = min(max(stretched, -20), 20)
+        if math.isfinite(self.lowest):
+            return self.lowest + (self.highest - self.lowest) * float(expit(stretched))
+        return self.highest - math.exp(-stretched)
+
+
+BINDER = Scale(binder, highest=2 / 3)
+"""Minus the logarithm of the relative variance of m^2, up to a constant."""
+OUTPUT = Scale(mean_output, 0.0, 1.0)

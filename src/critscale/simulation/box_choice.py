@@ -1,0 +1,77 @@
+"""Choosing a box whose edges all hold the same number of correlation lengths.
+
+Scaling sets in only once every edge exceeds its own correlation length. In a box of the wrong shape, weakly coupled
+rows or layers order by themselves first, and the curves cross at the wrong temperature.
+"""
+
+import math
+from collections.abc import Callable
+from dataclasses import replace
+
+import numpy as np
+
+from critscale.arrays import Floats
+from critscale.data.task import BOX_CHAINS
+from critscale.observables.structure_factor import correlation_tensor, longest_waves, structure_factor
+from critscale.sampling.device import SPINS_AT_ONCE, Cpu
+from critscale.systems.box import Box, fitting_box
+from critscale.systems.lattice import Lattice
+from critscale.systems.magnet import Magnet
+
+MOST_TRIALS = 6
+CONFIGURATIONS = 500
+"""They give the ratio of two correlation lengths to about 10%."""
+WIDEST_STEP = 8.0
+"""One trial changes a ratio of edges by at most this factor, since a box that is far off measures it poorly."""
+NEARLY_RIGHT = 2.0
+"""A box whose edges are off by less than this factor measures well, so the one that it leads to is not tried."""
+SMALLEST_SPAN = {2: 24, 3: 8}
+"""The size, by dimension, that must still fit in memory. It limits how long a box may be."""
+
+Onset = Callable[[Magnet, int, float], float | None]
+"""From a system, a size and a first guess to the temperature at which that size orders."""
+
+
+def with_fitted_box(system: Magnet, seed: int, onset: Onset) -> Magnet:
+    """The system in a box that suits its correlation lengths. Graphs and chains are returned as they are."""
+    lattice = system.base
+    if not isinstance(lattice, Lattice) or lattice.dimension == 1:
+        return system
+    most_cells = Cpu.most_sites // (lattice.cell_sites * SMALLEST_SPAN.get(lattice.dimension, 5) ** lattice.dimension)
+    box = fitting_box(np.linalg.inv(lattice.stiffness()), most_cells)
+    tried: list[Box] = []
+    temperature = 0.7 * system.energy_scale()
+    # With one coupling throughout, the stiffness is a good enough guide. Weak bonds act exponentially instead.
+    unequal = len({abs(bond.coupling) for bond in lattice.bonds}) > 1
+    while unequal and box not in tried and len(tried) < MOST_TRIALS:
+        tried.append(box)
+        trial = system.with_box(box)
+        size = next((size for size in trial.ladder() if size > 3), None)
+        found = onset(trial, size, temperature) if size else None
+        if size is None or found is None:
+            break
+        temperature = found
+        metric, edges = _measured_metric(trial, size, temperature, seed, len(tried)), box.edges(lattice.dimension)
+        box = fitting_box(metric, most_cells)
+        if np.linalg.cond(edges @ metric @ edges.T) < NEARLY_RIGHT**2:
+            break
+    return system.with_box(replace(box, boundary=system.box.boundary))
+
+
+def _measured_metric(system: Magnet, size: int, temperature: float, seed: int, trial: int) -> Floats:
+    """The metric, on cells, in which the correlation lengths at this temperature are the same in all directions."""
+    lattice = system.lattice
+    assert lattice
+    chain = Cpu().start(system, size, temperature, seed, range(BOX_CHAINS + 2 * trial, BOX_CHAINS + 2 * trial + 1))
+    chain.measure(CONFIGURATIONS // 10)
+    waves, step = longest_waves(lattice.dimension), max(1, min(CONFIGURATIONS, SPINS_AT_ONCE // chain.sites))
+    factor = np.zeros(len(waves))
+    for _ in range(math.ceil(CONFIGURATIONS / step)):
+        spins = chain.measure(step, spins=True)[2]
+        assert spins is not None
+        cells = system.model.vectors(spins).reshape(step, *lattice.sides(size), lattice.cell_sites, -1).sum(axis=-2)
+        factor += structure_factor(cells, waves)
+    squares, directions = np.linalg.eigh(correlation_tensor(factor, lattice.dimension))
+    squares = np.maximum(squares, squares.max() / WIDEST_STEP**2)
+    to_edges = np.linalg.inv(lattice.box.edges(lattice.dimension))
+    return to_edges @ (directions / squares) @ directions.T @ to_edges.T

@@ -1,0 +1,64 @@
+"""Every number that was put into a result from samples, under the names that users see."""
+
+from dataclasses import replace
+from typing import Any
+
+from critscale.models.universality import ISING_2D, Scaling
+from critscale.scaling import bkt, coexistence, priors
+from critscale.scaling.corrections import microscopic_length
+from critscale.scaling.outcome import Outcome
+from critscale.stats import averaging
+from critscale.study.readout import Readout
+
+_AVERAGING = {"prior_shares": list(averaging.PRIOR_SHARES), "left_out_penalty": averaging.LEFT_OUT_PENALTY}
+
+
+def assumptions(outcome: Outcome, readout: Readout | None) -> dict[str, Any]:
+    if outcome.decay:
+        return {
+            "eta": bkt.ETA,
+            "logarithm_power": bkt.LOG_POWER,
+            "logarithm_constant": [bkt.CONSTANT, bkt.CONSTANT_PRIOR],
+            "second_logarithm_prior": bkt.SECOND_ORDER_PRIOR,
+        } | _corrections(replace(outcome.scaling, universality=ISING_2D))
+    if outcome.latent_heat:
+        return {
+            "latent_heat_exponents": _distinct(coexistence.APPROACHES),
+            "latent_heat_priors": list(coexistence.APPROACH_PRIORS),
+            "odds_exponents": _distinct(coexistence.ODDS_POWERS),
+            "odds_priors": [coexistence.ODDS_PRIOR, coexistence.UNSEEN_ODDS],
+        } | _AVERAGING
+    if outcome.binder is None:
+        return {}
+    assumed = _corrections(outcome.scaling) | {
+        "crossing_prior_factor": priors.CROSSING_FACTOR,
+        "slope_prior": priors.SLOPE_PRIOR,
+        "correction_length_prior": [priors.LENGTH_STEP, priors.LENGTH_PENALTY],
+    }
+    if (known := outcome.scaling.universality) and any(known.logarithms):
+        assumed["logarithm_priors"] = list(known.logarithms)
+    return assumed | (_classifier(readout) if readout else {})
+
+
+def _corrections(scaling: Scaling) -> dict[str, Any]:
+    return {
+        "correction_exponents": _distinct(scaling.corrections),
+        "correction_priors": [priors.LEADING_PRIOR, priors.FURTHER_PRIOR],
+        **({"surface_prior": priors.SURFACE_PRIOR} if scaling.has_surface else {}),
+        "microscopic_length": microscopic_length(scaling),
+    } | _AVERAGING
+
+
+def _classifier(readout: Readout) -> dict[str, Any]:
+    assumed = {
+        "classifier_beta_over_nu": readout.exponent if readout.sees_only_m else None,
+        "classifier_exponent_error": readout.exponent_error or None if readout.sees_only_m else None,
+        "training_window_prior": None if readout.sees_only_m else priors.WINDOW_PRIOR,
+        "classifier_nu": readout.nu,
+        "training_tc": readout.trained.training.tc if readout.trained else None,
+    }
+    return {name: value for name, value in assumed.items() if value is not None}
+
+
+def _distinct(sets: tuple[tuple[float, ...], ...]) -> list[float]:
+    return sorted({round(power, 4) for powers in sets for power in powers})
