@@ -12,6 +12,8 @@ from critscale.data.density import DensityOfStates
 from critscale.data.samples import Samples
 from critscale.errors import CritscaleError
 from critscale.models.catalogue import ISING
+from critscale.scaling.advice import Asker
+from critscale.scaling.analysis import analyse
 from critscale.scaling.curves import binder
 from critscale.scaling.density_curve import DensityCurve
 from critscale.scaling.ordering import MIDWAY
@@ -27,7 +29,6 @@ from critscale.study.training.source import (
     evenly,
     shape_of,
 )
-from critscale.study.verdict import analyse
 
 TEMPERATURES = 200
 DRAWS = 1000
@@ -79,7 +80,7 @@ class Densities(Source):
 
     def binder_tc(self, near: float | None) -> tuple[Estimate | None, list[str]]:
         analysis = analyse(list(self._curves.values()), self.scaling, None, crossed_near=near)
-        return analysis.tc, analysis.warnings
+        return analysis.tc, [remark.worded(Asker.SAMPLES) for remark in analysis.warnings]
 
 
 class Landau(Source):
