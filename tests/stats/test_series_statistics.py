@@ -3,7 +3,8 @@ import pytest
 from scipy.signal import lfilter
 
 from critscale.stats.autocorrelation import autocorrelation_time
-from critscale.stats.equilibration import burn_in, is_frozen
+from critscale.stats.equilibration import burn_in, drifts, is_frozen, outvoted
+from critscale.stats.repeats import repeated_rows
 
 
 def autoregressive(rho, shape, seed):
@@ -27,3 +28,25 @@ def test_a_standstill_is_frozen_unless_the_system_is_fully_ordered():
     assert not is_frozen(moving)
     assert is_frozen(np.r_[moving, np.full(100, 0.4)])
     assert not is_frozen(np.ones(200))
+
+
+@pytest.mark.parametrize(("rho", "length"), [(0.0, 30), (0.9, 100), (0.99, 200), (0.95, 5000)])
+def test_stationary_series_hardly_ever_drift_or_contradict_one_another(rho, length):
+    series = autoregressive(rho, (400, length), 4) ** 2
+    assert sum(map(drifts, series)) <= 2
+    assert sum(outvoted(group).any() for group in series.reshape(100, 4, length)) <= 1
+
+
+def test_a_trend_or_an_offset_of_one_standard_deviation_is_found():
+    series = autoregressive(0.5, (20, 4000), 5)
+    assert all(drifts(row + np.linspace(0, 1, 4000)) for row in series)
+    assert np.flatnonzero(outvoted([series[0] + 1, *series[1:]])).tolist() == [0]
+
+
+@pytest.mark.parametrize("excited", [0.02, 0.3])
+def test_a_copy_is_found_in_a_series_of_few_values_and_chance_is_not(excited):
+    series = 1 - np.random.default_rng(6).poisson(excited, 20_000) / 32
+    assert not repeated_rows(series, 400).any()
+    repeated = repeated_rows(np.r_[series, series[:5000]], 400)
+    assert repeated[20_000:].all()
+    assert repeated[:20_000].sum() == 0

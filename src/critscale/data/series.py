@@ -21,6 +21,9 @@ from critscale.models.model import Model
 MOST_POINTS = 20_000
 
 Data: TypeAlias = Paths | pd.DataFrame | Mapping[tuple[int, float], Any]
+Place: TypeAlias = tuple[int, float]
+"""A size and a temperature."""
+Points: TypeAlias = dict[Place, list[Samples]]
 
 
 @dataclass
@@ -31,7 +34,14 @@ class Dataset:
     boundary: str | None = None
     """Known where `sample` wrote the files."""
     configurations: bool = False
-    points: dict[tuple[int, float], list[Samples]] = field(default_factory=dict)
+    sites_known: bool = False
+    """Whether the data state their number of spins, which otherwise follows from the size and the dimension."""
+    totals: bool = False
+    """Whether the magnetisations were divided by that number."""
+    size_role: str = "L"
+    temperature_role: str = "T"
+    """These two are what the data call their sizes and temperatures."""
+    points: Points = field(default_factory=dict)
     """For each size and temperature, in rising order, one chain from each file."""
     readings: dict[str, list[str]] = field(default_factory=lambda: defaultdict(list))
     """The files, by how they were read."""
@@ -72,7 +82,7 @@ def read_series(
     if dim is not None and (not isinstance(dim, int) or not 1 <= dim <= 6):
         raise CritscaleError(f"The dimension cannot be {dim!r}; give a whole number from 1 to 6.")
     dataset = Dataset(name_of(data), dim)
-    points: dict[tuple[int, float], list[Samples]] = defaultdict(list)
+    points: Points = defaultdict(list)
     dimensions, rows = set(), 0
     named = as_model(model) if model else None
     reader = Reader(parse_roles(columns), dim, model=named or ISING, keep_spins=keep_spins)
@@ -81,13 +91,14 @@ def read_series(
             raise CritscaleError(f"{source.label} was not sampled with {named.name}; give the samples of one model.")
         named = named or source.model
         dataset.readings[source.how].append(source.label)
-        dimension, sizes = _sizes(source, dim)
+        dimension, dataset.size_role, sizes = _sizes(source, dim)
         dimensions.add(dimension)
         if source.boundary and dataset.boundary not in (None, source.boundary):
             raise CritscaleError(f"The data in {dataset.name} mix open and periodic boundaries; give one kind.")
         dataset.boundary = dataset.boundary or source.boundary
         rows += source.rows
         dataset.configurations |= source.sites is not None
+        dataset.sites_known |= bool(source.sites or source.model)
         for samples in _split(source, dimension, sizes, dataset):
             points[samples.size, samples.temperature].append(samples)
         if rows > MOST_ROWS or len(points) > MOST_POINTS:
@@ -140,7 +151,7 @@ def _listed_temperatures(file: DataFile, lists: list[DataFile]) -> dict[str, Flo
     return {"T": next(Reader(["T"]).file(partners[0])).columns["T"]}
 
 
-def _sizes(source: Source, dim: int | None) -> tuple[int | None, Floats]:
+def _sizes(source: Source, dim: int | None) -> tuple[int | None, str, Floats]:
     found = source.first("L", "N")
     if found is None:
         raise CritscaleError(
@@ -151,16 +162,21 @@ def _sizes(source: Source, dim: int | None) -> tuple[int | None, Floats]:
     if role == "L" and dimension is None:
         raise CritscaleError(f"The side L of {source.label} needs the lattice's dimension; give it, like --dim 2.")
     if role == "N" and dimension:
-        sizes = np.round(sizes ** (1 / dimension), 6)
+        counts, sizes = sizes, np.round(np.abs(sizes) ** (1 / dimension), 6) * np.sign(sizes)
+        if dimension > 1 and np.any(uneven := sizes != np.round(sizes)):
+            raise CritscaleError(
+                f"{source.label} has N = {counts[np.argmax(uneven)]:g} spins, which is no whole side to the power "
+                f"{dimension}; check --dim, and if the size is a side, call it L in the header, --columns or template."
+            )
     if np.any(sizes < 2) or np.any(sizes != np.round(sizes)) or np.any(sizes > 2**32):
         wrong = sizes[np.argmax((sizes < 2) | (sizes != np.round(sizes)) | (sizes > 2**32))]
         raise CritscaleError(
             f"{source.label} has the size {wrong:g}, which is no whole side or count; check the columns."
         )
-    return dimension, sizes
+    return dimension, role, sizes
 
 
-def _temperatures(source: Source) -> Floats:
+def _temperatures(source: Source) -> tuple[str, Floats]:
     found = source.first("T", "beta")
     if found is None:
         raise CritscaleError(
@@ -173,7 +189,7 @@ def _temperatures(source: Source) -> Floats:
     if values.dtype == np.float32:  # 2.1 stored as 2.0999999 is still 2.1
         distinct, which = np.unique(values, return_inverse=True)
         values = np.array([float(str(value)) for value in distinct])[which]
-    return values.astype(float) if role == "T" else 1 / values
+    return role, values.astype(float) if role == "T" else 1 / values
 
 
 def _split(source: Source, dimension: int | None, sizes: Floats, dataset: Dataset) -> Iterator[Samples]:
@@ -184,12 +200,12 @@ def _split(source: Source, dimension: int | None, sizes: Floats, dataset: Datase
         )
     role, magnetisation = found
     energy = source.first("e", "E")
-    keys = pd.DataFrame(
-        {"size": np.broadcast_to(sizes, source.rows), "T": np.broadcast_to(_temperatures(source), source.rows)}
-    )
+    dataset.temperature_role, temperatures = _temperatures(source)
+    keys = pd.DataFrame({"size": np.broadcast_to(sizes, source.rows), "T": np.broadcast_to(temperatures, source.rows)})
     if len(magnetisation) != source.rows:
         raise CritscaleError(f"{source.label} has one magnetisation for {source.rows} rows; give one a row.")
     totals = role == "M" or np.abs(magnetisation).max() > 1 + 1e-6
+    dataset.totals |= bool(totals)
     if totals != (role == "M"):
         dataset.note("The magnetisations exceed 1, so they were read as totals and divided by the number of spins.")
     for (size, temperature), rows in keys.groupby(["size", "T"]).indices.items():

@@ -19,6 +19,8 @@ FARTHEST = 3.0
 """Standard deviations between two means, beyond which the histograms hardly overlap."""
 SLACK = 0.03
 """Relative scatter between pairs that is not held against a common factor."""
+POWERS = (0, -1, 1)
+"""For totals that are mistaken for values per spin, and the reverse."""
 
 
 @dataclass(frozen=True)
@@ -33,8 +35,10 @@ class EnergyScale:
     """True energies are the given ones times `factor` times sites to the `power`."""
 
     factor: Estimate
-    power: int
+    power: float
     p_value: float
+    misfit: float
+    """Chi-square, with penalties for a factor far from 1 and for a power."""
 
 
 def pair_factor(sites: int, temperatures: tuple[float, float], first: Floats, second: Floats) -> PairFactor | None:
@@ -57,10 +61,10 @@ def pair_factor(sites: int, temperatures: tuple[float, float], first: Floats, se
     return PairFactor(sites, line[1] / unit, np.sqrt(covariance[1, 1] * correlation) / abs(unit))
 
 
-def common_scale(pairs: Sequence[PairFactor]) -> EnergyScale:
-    """The factor that fits all pairs best, trying totals mistaken for values per spin and the reverse."""
+def common_scale(pairs: Sequence[PairFactor], powers: Sequence[float] = POWERS) -> EnergyScale:
+    """The factor, and the one of these powers, that fit all pairs best."""
     scales = []
-    for power in (0, -1, 1):
+    for power in powers:
         factors, errors = (
             np.array([(pair.factor, pair.error) for pair in pairs]).T
             / np.array([pair.sites for pair in pairs], float) ** power
@@ -71,6 +75,7 @@ def common_scale(pairs: Sequence[PairFactor]) -> EnergyScale:
             Estimate(float(mean), float(np.sum(errors**-2) ** -0.5)),
             power,
             float(chdtrc(max(1, len(pairs) - 1), chi_square)),
+            float(chi_square + np.log(abs(mean) + 1e-300) ** 2 + 4 * abs(power)),
         )
-        scales.append((chi_square + np.log(abs(mean) + 1e-300) ** 2 + 4 * abs(power), scale))
-    return min(scales, key=lambda entry: entry[0])[1]
+        scales.append(scale)
+    return min(scales, key=lambda scale: scale.misfit)

@@ -1,14 +1,33 @@
 """Checks on a series that someone else simulated: was it in equilibrium, and did it move?"""
 
-import numpy as np
+import math
+from collections.abc import Sequence
+from typing import NamedTuple
 
-from critscale.arrays import Floats
-from critscale.stats.autocorrelation import autocorrelation_time
+import numpy as np
+from scipy.special import stdtr
+
+from critscale.arrays import Array, Floats
+from critscale.stats.autocorrelation import WINDOW, autocorrelation_time
 
 DRIFT = 5.0
 """A start that lies this many errors from the rest is burn-in."""
 SHORTEST = 20
 LONGEST_STANDSTILL = 0.25
+MISSED_CHANGES = 40
+SHORTEST_STANDSTILL = 0.005
+"""A standstill is frozen if it spans this many expected changes, and this share of its chain."""
+FALSE_ALARM = 1e-5
+"""The p-value below which a trend, or a difference between two chains, is taken to be real."""
+MOST_BINS = 4096
+MOST_WITNESSES = 64
+
+
+class Mean(NamedTuple):
+    value: float
+    error: float
+    freedom: float
+    """The error's degrees of freedom. They are few where the series spans few autocorrelation times."""
 
 
 def burn_in(series: Floats) -> int:
@@ -41,11 +60,58 @@ def burn_in(series: Floats) -> int:
 
 def is_frozen(abs_m: Floats) -> bool:
     """Whether abs(m) stands still for a long stretch anywhere but close to full order."""
-    changes = np.flatnonzero(np.diff(abs_m))
-    edges = np.r_[-1, changes, len(abs_m) - 1]
-    longest = int(np.argmax(np.diff(edges)))
-    stretch = edges[longest + 1] - edges[longest]
+    lengths = standstills(abs_m)
+    longest = int(np.argmax(lengths))
     return bool(
-        stretch >= max(SHORTEST, LONGEST_STANDSTILL * len(abs_m))
-        and abs_m[edges[longest + 1]] < 0.97 * max(1, abs_m.max())
+        lengths[longest] >= max(SHORTEST, LONGEST_STANDSTILL * len(abs_m))
+        and abs_m[lengths[:longest].sum()] < 0.97 * max(1, abs_m.max())
     )
+
+
+def standstills(series: Floats) -> Array:
+    """The lengths of the stretches of equal entries."""
+    return np.diff(np.flatnonzero(series[1:] != series[:-1]), prepend=-1, append=len(series) - 1)
+
+
+def frozen_rows(abs_m: Floats, rate: float) -> Array:
+    """Which entries stand still for too long, in a chain that should change at this rate or faster."""
+    lengths = standstills(abs_m)
+    return np.repeat((lengths * rate > MISSED_CHANGES) & (lengths > SHORTEST_STANDSTILL * len(abs_m)), lengths)
+
+
+def mean_of(series: Floats) -> Mean:
+    bins = _binned(series)
+    tau = autocorrelation_time(bins)
+    return Mean(float(bins.mean()), float(bins.std() * math.sqrt(2 * tau / len(bins))), len(bins) / (2 * WINDOW * tau))
+
+
+def drifts(series: Floats, false_alarm: float = FALSE_ALARM) -> bool:
+    """Whether a straight line through the series has a slope that its autocorrelation does not explain."""
+    if len(series) < SHORTEST:
+        return False
+    bins = _binned(series)
+    time = np.linspace(-1, 1, len(bins))
+    time /= time.std()
+    slope = float(time @ (bins - bins.mean())) / len(bins)
+    rest = bins - slope * time
+    if abs(slope) <= max(2 * rest.std() / math.sqrt(len(bins)), 1e-12 * abs(bins[0])):
+        return False
+    noise = mean_of(rest)
+    return not noise.error or bool(2 * stdtr(noise.freedom, -abs(slope) / noise.error) < false_alarm)
+
+
+def outvoted(chains: Sequence[Floats]) -> Array:
+    """Which chains have a mean that agrees with no more than half of the chains, themselves included."""
+    values, errors, freedom = np.array([mean_of(chain) for chain in chains]).T
+    roots = np.sqrt([len(chain) for chain in chains])
+    # A short chain that missed the rare excursions underrates its own error, which the others then show.
+    errors = np.maximum(errors, np.quantile(errors * roots, 0.5, method="higher") / roots)
+    some = np.s_[:: math.ceil(len(chains) / MOST_WITNESSES)]
+    gaps, noise = np.abs(values[:, None] - values[some]), np.hypot(errors[:, None], errors[some])
+    chance = 2 * stdtr(np.minimum(freedom[:, None], freedom[some]) * 2, -gaps / np.where(noise > 0, noise, np.inf))
+    return np.mean(chance > FALSE_ALARM, axis=1) <= 0.5
+
+
+def _binned(series: Floats) -> Floats:
+    width = math.ceil(len(series) / MOST_BINS)
+    return series[len(series) % width :].reshape(-1, width).mean(axis=1, dtype=float)

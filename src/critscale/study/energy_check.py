@@ -4,12 +4,17 @@ import itertools
 from dataclasses import replace
 from fractions import Fraction
 
+from critscale.data.series import Dataset
 from critscale.scaling.interpolation import DEGREE
-from critscale.stats.energy_scale import EnergyScale, common_scale, pair_factor
+from critscale.stats.energy_scale import POWERS, EnergyScale, PairFactor, common_scale, pair_factor
+from critscale.study.label_check import wrong_dimension
 from critscale.study.screening import Screened
 
 USABLE_FACTOR = 0.1
 """The largest relative error at which the energies' scale counts as measured."""
+HOPELESS_FIT = 1e-4
+BETTER_FIT = 16.0
+"""In chi-square: how much better another dimension must explain the energies."""
 
 
 def with_checked_energies(screened: Screened) -> Screened:
@@ -26,8 +31,10 @@ def with_checked_energies(screened: Screened) -> Screened:
         if a.size == b.size
     )
     pairs = [pair for pair in found if pair]
+    if screened.unconfirmed and len({pair.sites for pair in pairs}) > 1:
+        _check_dimension(screened.unconfirmed, pairs)
     scale = common_scale(pairs) if pairs else None
-    if scale and (scale.p_value < 1e-4 or (scale.factor.deviation(1) > 5 > scale.factor.deviation(0))):
+    if scale and (scale.p_value < HOPELESS_FIT or (scale.factor.deviation(1) > 5 > scale.factor.deviation(0))):
         return screened.without_energies("No one scale makes the energies agree with the temperatures")
     if scale is None or scale.factor.error > USABLE_FACTOR * abs(scale.factor.value):
         sizes = [chains[0].size for chains in screened.points]
@@ -56,8 +63,20 @@ def with_checked_energies(screened: Screened) -> Screened:
     return screened
 
 
+def _check_dimension(dataset: Dataset, pairs: list[PairFactor]) -> None:
+    """The energy's slope in T over its variance is the number of spins, and so shows the dimension."""
+    given = dataset.dimension or 1
+    sides = (2, 3) if dataset.size_role == "N" else (1, 2, 3)
+    growths = [side * given if dataset.size_role == "N" else side for side in sides]
+    others = {growth / given - 1: growth for growth in growths if growth != given}
+    other = common_scale(pairs, list(others))
+    own = common_scale(pairs, [power for power in POWERS if power not in others])
+    if other.p_value > HOPELESS_FIT and other.factor.deviation(0) > 5 and own.misfit - other.misfit > BETTER_FIT:
+        raise wrong_dimension(dataset, "the variance of the energy, if that is per spin,", others[other.power])
+
+
 def _in_words(scale: EnergyScale) -> str:
     ratio = scale.factor.reciprocal()
     simple = Fraction(ratio.value).limit_denominator(6)
     words = f"{simple} (fitted: {ratio})" if simple and ratio.deviation(float(simple)) < 3.5 else f"{ratio} (fitted)"
-    return words + {0: " of", -1: " times N times", 1: " over N times"}[scale.power]
+    return words + {0: " of", -1: " times N times", 1: " over N times"}[round(scale.power)]
