@@ -1,8 +1,14 @@
+import re
+from pathlib import Path
+
 import numpy as np
 import pytest
 from exact import SQUARE_TC
 
 import critscale
+from critscale import CritscaleError
+
+SERIES = Path(__file__).parent / "series"
 
 
 @pytest.fixture(scope="module")
@@ -70,8 +76,8 @@ def test_a_range_that_misses_the_transition_gets_advice_and_no_tc(data, keep, ad
     assert advice in result.warnings[0]
 
 
-def test_a_wrong_dimension_fails_the_class_test(data):
-    result = critscale.analyze({place: m for place, (m, _) in data.items()}, dim=3)
+def test_a_wrong_dimension_that_nothing_else_reveals_fails_the_class_test(data):
+    result = critscale.analyze({place: m.round(2) for place, (m, _) in data.items()}, dim=3)
     assert (result.transfer, result.estimators["classifier"]) == ("fails", None)
 
 
@@ -84,3 +90,79 @@ def test_one_configuration_at_each_of_many_temperatures_is_pooled():
     result = critscale.analyze(spins, dim=2)
     assert "pooled" in result.notes[0]
     assert sum(row["samples"] for row in result.samples) > 500
+
+
+def test_short_wolff_series_give_the_exact_tc():
+    result = critscale.analyze(SERIES / "short-wolff.csv.gz", dim=2)
+    assert result.tc.deviation(SQUARE_TC) < 3
+    assert result.tc.error < 0.012
+
+
+def test_short_series_in_a_narrow_range_are_refused_as_too_noisy():
+    result = critscale.analyze(SERIES / "short-wolff-narrow.csv.gz", dim=2)
+    assert result.tc is None
+    assert "do not clearly part" in result.warnings[0]
+
+
+def metropolis(size, grid, sweeps, rng):
+    """Checkerboard sweeps of the square lattice at all temperatures at once, after a warm-up from order."""
+    spins, black = np.ones((len(grid), size, size), np.int8), np.indices((size, size)).sum(axis=0) % 2 == 0
+    m, e = np.empty((2, len(grid), 200 + sweeps))
+    for sweep in range(200 + sweeps):
+        allowance = grid[:, None, None] * rng.standard_exponential(spins.shape)
+        for colour in (black, ~black):
+            field = sum(np.roll(spins, shift, axis) for shift in (1, -1) for axis in (1, 2))
+            spins[colour & (2 * spins * field < allowance)] *= -1
+        m[:, sweep], e[:, sweep] = spins.mean(axis=(1, 2)), -(spins * field)[:, ~black].sum(axis=1) / size**2
+    return {(size, t): (m[n, 200:], e[n, 200:]) for n, t in enumerate(grid)}
+
+
+@pytest.mark.parametrize("seed", range(2))
+def test_metropolis_series_give_the_exact_tc_and_no_false_alarm(seed):
+    rng, grid = np.random.default_rng(seed), np.linspace(2.1, 2.5, 9)
+    data = {place: pair for size in (8, 12, 16, 24) for place, pair in metropolis(size, grid, 3000, rng).items()}
+    result = critscale.analyze(data, dim=2)
+    assert result.tc.deviation(SQUARE_TC) < 3
+    assert result.tc.error < 0.025
+    assert not re.search("frozen|drifting|Duplicated|same samples", " ".join(result.notes + result.warnings))
+
+
+def test_a_range_keeps_only_its_temperatures(data):
+    inside = {place: pair for place, pair in data.items() if 2.15 <= place[1] <= 2.4}
+    result = critscale.analyze(data, dim=2, range=(2.15, 2.4))
+    assert sum(row["samples"] for row in result.samples) == 3000 * len(inside)
+    assert result.tc.deviation(SQUARE_TC) < 3
+    assert result.tc.error < 0.008
+    with pytest.raises(CritscaleError, match=r"No series lies from 3 to 4; give one within T = 2\.1 to 2\.45"):
+        critscale.analyze(data, dim=2, range=(3, 4))
+
+
+@pytest.fixture(scope="module")
+def open_samples():
+    places = [(size, t) for size in (8, 12, 16, 24, 32) for t in np.linspace(2.05, 2.45, 6).round(3)]
+    return {
+        (size, t): critscale.sample("square", size=size, temperature=t, boundary="open", samples=4000, seed=n)
+        for n, (size, t) in enumerate(places)
+    }
+
+
+def test_what_sample_returns_keeps_its_dimension_and_boundary(open_samples):
+    result = critscale.analyze(open_samples)
+    assert (result.scaling.dimension, result.scaling.has_surface) == (2, True)
+    assert result.tc.deviation(SQUARE_TC) < 3
+    assert result.tc.error < 0.03
+    with pytest.raises(CritscaleError, match="sampled with open boundaries; leave out --boundary"):
+        critscale.analyze(open_samples, boundary="periodic")
+
+
+@pytest.mark.parametrize("boundary", [None, "open"])
+def test_open_boundaries_are_allowed_for_and_get_a_note_unless_declared(open_samples, boundary):
+    result = critscale.analyze({place: (s.m, s.e) for place, s in open_samples.items()}, dim=2, boundary=boundary)
+    assert result.scaling.has_surface
+    assert ("open boundaries" in " ".join(result.notes)) == (boundary is None)
+    assert result.tc.deviation(SQUARE_TC) < 3
+    assert result.tc.error < 0.03
+
+
+def test_periodic_data_get_no_note_on_boundaries(clean):
+    assert "boundaries" not in " ".join(clean.notes)
