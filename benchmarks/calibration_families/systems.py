@@ -92,7 +92,15 @@ def no_class(rng: np.random.Generator) -> Case:
 def first_order_or_bkt(rng: np.random.Generator) -> Case:
     if rng.random() < 0.35:
         return named("square", "xy", {}, tc_error=SQUARE_BKT_ERROR, continuous=False)
-    return named(str(rng.choice(PLANAR[:3])), f"potts:q={rng.integers(6, 16)}", {}, continuous=False)
+    name, q = str(rng.choice(PLANAR[:3])), rng.integers(6, 16)
+    exact = {"latent_heat": square_latent_heat(q)} if name == "square" else {}
+    return named(name, f"potts:q={q}", exact, continuous=False)
+
+
+def square_latent_heat(q: int) -> float:
+    """Baxter's, for the Potts model."""
+    theta = np.arccosh(np.sqrt(q) / 2)
+    return 2 * (1 + q**-0.5) * np.tanh(theta / 2) * np.prod(np.tanh(theta * np.arange(1, 200)) ** 2)
 
 
 FAMILIES = {

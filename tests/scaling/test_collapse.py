@@ -40,7 +40,7 @@ def test_every_binder_convention_gives_the_critical_point(name):
 
 def test_strong_corrections_are_covered():
     result = critscale.collapse(table(order, kappa=0.3, correction=2, noise=0.001))
-    found = [result.tc, *result.exponents.values()]
+    found = [result.tc, result.exponents["nu"], result.exponents["beta_over_nu"]]
     assert all(estimate.deviation(truth) < 3 for estimate, truth in zip(found, (TC, NU, 0.3), strict=True))
     assert result.exponents["beta_over_nu"].error < 0.1
 
@@ -48,23 +48,32 @@ def test_strong_corrections_are_covered():
 def test_fixed_parameters_are_assumed_and_not_fitted():
     frame = table(order, kappa=0.3)
     free, fixed = critscale.collapse(frame), critscale.collapse(frame, nu=NU, beta_over_nu=0.3, omega=1)
-    assert fixed.assumed == {"nu": NU, "beta_over_nu": 0.3, "omega": 1}
-    assert fixed.exponents == {"nu": None, "beta_over_nu": None}
+    assert [fixed.assumed[name] for name in ("nu", "beta_over_nu", "omega")] == [NU, 0.3, 1]
+    assert not any(fixed.exponents.values())
     assert fixed.tc.error < free.tc.error
 
 
-@pytest.mark.parametrize(("factor", "words"), [(0.1, "too small"), (10, "too large")])
+@pytest.mark.parametrize(("factor", "words"), [(0.1, "too small"), (4, "too large")])
 def test_errors_that_do_not_match_the_scatter_are_noticed(factor, words):
     frame = table(ratio)
     result = critscale.collapse(frame.assign(err=factor * frame.err), dimensionless=True)
     assert words in result.warnings[0]
     assert result.tc.deviation(TC) < 3
+    assert result.tc.error < 5e-3
 
 
-@pytest.mark.parametrize("frame", [table(ratio, span=(0.4, 1)), table(np.ones_like), table(ratio).query("L == 16")])
-def test_nothing_is_quoted_without_a_transition_in_range(frame):
+@pytest.mark.parametrize(
+    ("frame", "reason"),
+    [
+        (table(ratio, span=(0.4, 1)), "do not cross"),
+        (table(np.ones_like), "do not differ"),
+        (table(ratio).query("L == 16"), "fewer than two sizes"),
+    ],
+)
+def test_nothing_is_quoted_without_a_transition_in_range(frame, reason):
     result = critscale.collapse(frame, dimensionless=True)
     assert (result.tc, result.verdict) == (None, "undetermined")
+    assert reason in result.warnings[0]
 
 
 def test_names_files_and_carlo_results_give_one_answer(tmp_path):

@@ -135,7 +135,9 @@ def collapse(
     tc: Annotated[float | None, Option(help="Fix the critical point.")] = None,
     nu: Annotated[float | None, Option(help="Fix nu.")] = None,
     beta_over_nu: Annotated[float | None, Option(help="Fix the power of 1/size that the observable has.")] = None,
+    gamma_over_nu: Annotated[float | None, Option(help="Fix the power of size, as for a susceptibility.")] = None,
     omega: Annotated[float | None, Option(help="Fix the exponent of the corrections to scaling.")] = None,
+    limits: o.Range = None,
     output: o.Folder = None,
     json: o.Json = False,
 ) -> None:
@@ -143,7 +145,8 @@ def collapse(
     terminal.claim(output)
     result = critscale.collapse(
         o.one_or_many(data), columns=columns, y=observable, dimensionless=dimensionless, tc=tc, nu=nu,
-        beta_over_nu=beta_over_nu, omega=omega,
+        beta_over_nu=beta_over_nu, gamma_over_nu=gamma_over_nu, omega=omega,
+        range=o.numbers(limits, float, "--range", "2.1,2.4"),
     )  # fmt: skip
     terminal.finish(result, output, json)
 

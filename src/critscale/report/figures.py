@@ -102,7 +102,9 @@ def _control(result: Result) -> str:
 
 def _ordinate(axes: Axes, table: Table, result: Result) -> str:
     column = next(name for name in reversed(LABELS) if name in table[0])
-    axes.set_ylabel(LABELS[column].replace("SIZE", result.scaling.symbol))
+    grows = result.exponents.get("gamma_over_nu") or "gamma_over_nu" in result.assumed
+    label = LABELS[column].replace(r"\beta/", r"-\gamma/") if grows else LABELS[column]
+    axes.set_ylabel(label.replace("SIZE", result.scaling.symbol))
     return column
 
 
@@ -161,6 +163,9 @@ def _observable(axes: Axes, table: Table, result: Result) -> str:
 def _collapse(axes: Axes, table: Table, result: Result) -> str:
     _points(axes, table, result, "x")
     control, size = _control(result), result.scaling.symbol
+    if result.verdict == "bkt":
+        axes.set_xlabel(rf"$\ln({size}/\xi)$ + constant")
+        return "The collapse on the side where the sizes part, with the correlation length ξ of a BKT transition."
     distance = f"({control} - {control}_c)" if result.headline == "collapse" else "(T/T_c - 1)"
     axes.set_xlabel(rf"${distance}\,{size}^{{1/\nu}}$")
     return "The collapse, with the fitted critical point and exponents. Corrections to scaling are left in the points."

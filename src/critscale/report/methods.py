@@ -86,9 +86,14 @@ def _fits(result: Result) -> list[str]:
 def _collapse(result: Result) -> list[str]:
     if result.tc is None:
         return ["The table gave no collapse from which a critical point could be quoted."]
+    variable = (
+        "ln(size/ξ), with ln ξ ∝ |x - xc|^(-1/2) as is assumed of a BKT transition, on the side where the sizes part"
+        if result.verdict == "bkt"
+        else "(x - xc) size^(1/ν), in windows that were widened for as long as their results agreed"
+    )
     return [
-        "A polynomial scaling function was fitted to all sizes at once, by weighted least squares.",
-        "Fits with different windows, smallest sizes and corrections to scaling were averaged with weights from an "
-        "information criterion. The statistical error comes from the table's errors, and the systematic error from "
-        "the scatter between the fits and the priors on the corrections.",
+        f"A polynomial scaling function of {variable}, was fitted to all sizes at once.",
+        "Corrections to scaling had Gaussian priors, and each size was allowed a smooth misfit. Their sizes and "
+        "exponents were averaged over by their evidence. The statistical error comes from the table's noise, and "
+        "the systematic error from the priors, the misfit and the scatter between the fits.",
     ]

@@ -18,6 +18,9 @@ class Need(Enum):
     DIMENSION = auto()
     COMMON_GRID = auto()
     PERIODIC_BOX = auto()
+    RANGE = auto()
+    KIND = auto()
+    """Whether the observable of a table has a dimension."""
 
 
 class Asker(Enum):
@@ -72,6 +75,8 @@ _REMEDIES = {
         Need.POINTS: "Add points of every size{where}.",
         Need.EQUILIBRIUM: "Check the points{where} and their errors, or leave out doubtful ones with --range.",
         Need.DESCRIPTION: "Check the columns with critscale inspect, and any value that you fixed.",
+        Need.RANGE: "Give a --range around the transition, or add points of every size on both sides of it.",
+        Need.KIND: "If the observable has no dimension, add --dimensionless. If it has, fix its power or --nu.",
     },
 }
 

@@ -67,7 +67,8 @@ def not_found(small: Curve, large: Curve) -> Remark:
     if not len(grid):
         return refusal("no two sizes have enough independent samples at a common temperature", Need.COMMON_GRID)
     where = (None, grid[0]) if eta[0] > APPARENT_ETA else (grid[-1], None)
-    return refusal("<m^2> nowhere falls as L^(-1/4), as it does at a BKT transition", Need.POINTS, where)
+    reason = "<m^2> nowhere falls as L^(-1/4), as it does at the BKT transition of this model in two dimensions"
+    return refusal(reason, Need.POINTS, where)
 
 
 def misfit(crossing: Crossing) -> Remark | None:

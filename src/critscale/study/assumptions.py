@@ -1,10 +1,12 @@
-"""Every number that was put into a result from samples, under the names that users see."""
+"""Every number that was put into a result, under the names that users see."""
 
 from dataclasses import replace
 from typing import Any
 
 from critscale.models.universality import ISING_2D, Scaling
 from critscale.scaling import bkt, coexistence, priors
+from critscale.scaling.collapse import fit, forms, windows
+from critscale.scaling.collapse.verdict import Answer, Question
 from critscale.scaling.corrections import microscopic_length
 from critscale.scaling.outcome import Outcome
 from critscale.stats import averaging
@@ -38,6 +40,34 @@ def assumptions(outcome: Outcome, readout: Readout | None) -> dict[str, Any]:
     if (known := outcome.scaling.universality) and any(known.logarithms):
         assumed["logarithm_priors"] = list(known.logarithms)
     return assumed | (_classifier(readout) if readout else {})
+
+
+def table_assumptions(answer: Answer, question: Question) -> dict[str, Any]:
+    if answer.found is None:
+        return {}
+    assumed = {
+        "omega_probabilities": list(question.omegas.values()),
+        "correction_priors": [forms.CORRECTION_PRIOR, forms.SHAPE_PRIOR],
+        "leading_share_power": fit.LEADING_SHARE,
+        "polynomial_decays": list(fit.DECAYS),
+        "prior_shares": list(fit.SHARES),
+        "share_probabilities": list(fit.SHARES.values()),
+        "microscopic_length": answer.found.fit.model.form.micro,
+        "misfit_range": [fit.MISFITS[0], fit.MISFITS[-1]],
+        "misfit_length_and_power": [fit.MISFIT_LENGTH, fit.MISFIT_POWER],
+        "misfit_roughness": fit.ROUGH,
+    }
+    if answer.verdict == "bkt":
+        return assumed | {"bkt_power": 0.5, "logarithm_prior": forms.BKT_PRIOR}
+    assumed |= {
+        "analytic_prior": forms.ANALYTIC_PRIOR,
+        "least_prior": forms.LEAST_PRIOR,
+        "logarithm_prior": forms.LOGARITHM_PRIOR,
+        "logarithm_odds": [windows.LOGARITHM_CHANCE, windows.DRIFT_ODDS],
+    }
+    if question.fixed.kappa == 0:
+        return assumed | {"factor_share": forms.PLAIN_FACTOR}
+    return assumed | {"background_prior": forms.BACKGROUND_PRIOR, "background_probability": windows.BACKGROUND_CHANCE}
 
 
 def _corrections(scaling: Scaling) -> dict[str, Any]:

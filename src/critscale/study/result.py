@@ -113,9 +113,9 @@ class Result:
         for name, label in (("classifier", "Tc, classifier"), ("binder", "Tc, Binder")):
             if estimator := self.estimators[name]:
                 rows.append((label, estimator.tc, "headline" if name == self.headline else ""))
-        for name, label in (("nu", "nu"), ("beta_over_nu", "beta/nu")):
+        for name in ("nu", "gamma_over_nu" if self.exponents.get("gamma_over_nu") else "beta_over_nu"):
             if exponent := self.exponents[name]:
-                rows.append((label, exponent, f"in {self.scaling.symbol}"))
+                rows.append((name.replace("_over_", "/"), exponent, f"in {self.scaling.symbol}"))
         if self.latent_heat:
             rows.append(("latent heat", self.latent_heat, "per spin"))
         if self.crossover:
@@ -125,7 +125,7 @@ class Result:
 
     def assumed_rows(self) -> list[tuple[str, str]]:
         return [
-            (name.replace("beta_over_nu", "beta/nu").replace("_", " "), ", ".join(f"{n:.7g}" for n in np.ravel(value)))
+            (name.replace("_over_", "/").replace("_", " "), ", ".join(f"{n:.7g}" for n in np.ravel(value)))
             for name, value in self.assumed.items()
         ]
 

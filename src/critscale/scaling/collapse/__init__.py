@@ -1,0 +1,1 @@
+"""The scaling collapse of a table of averages."""

@@ -1,0 +1,165 @@
+"""From a table's points to a verdict."""
+
+import math
+from collections.abc import Sequence
+from dataclasses import dataclass, replace
+
+import numpy as np
+
+from critscale.arrays import Array, Floats
+from critscale.scaling import priors
+from critscale.scaling.advice import Need, Remark, refusal
+from critscale.scaling.bkt import STEEPEST
+from critscale.scaling.collapse.fit import Scales, fit_collapse
+from critscale.scaling.collapse.forms import CENTRE, KAPPA, POWER, PowerLaw
+from critscale.scaling.collapse.merging import Trend, bkt_collapse
+from critscale.scaling.collapse.noise import examined, gross_outliers
+from critscale.scaling.collapse.points import Points
+from critscale.scaling.collapse.start import Critical, first_collapse
+from critscale.scaling.collapse.windows import Collapse, collapse_outward, windows
+from critscale.scaling.criteria import Evidence, objection
+from critscale.stats.estimate import Estimate
+
+MOST_POINTS, MOST_OF_A_SIZE = 400, 50
+WORST_MISFIT, WORST_SCATTER = 0.06, 0.15
+"""As shares of the curves' height: beyond them the points do not collapse, whatever their errors say."""
+QUIET = 0.01
+"""Noise below this share of the height lets a first fit show where the curves bend."""
+MERGED = 0.02
+"""Curves have merged where they differ by less than this share of their largest difference. Binder's part by 0.07."""
+
+
+@dataclass(frozen=True)
+class Question:
+    fixed: Critical
+    omegas: dict[float, float]
+    micro: float
+    in_sites: bool
+    control: str
+
+    @property
+    def free(self) -> Array:
+        return np.flatnonzero([value is None for value in self.fixed])
+
+
+@dataclass(frozen=True)
+class Answer:
+    verdict: str = "undetermined"
+    found: Collapse | None = None
+    power: Estimate | None = None
+    kappa: Estimate | None = None
+    """None where it is withheld, as is `power`."""
+    remarks: tuple[Remark, ...] = ()
+    outliers: Sequence[Points] = ()
+    merges: bool = False
+
+
+def judge(points: Points, question: Question) -> Answer:
+    if (prepared := _prepared(points, question)) is None:
+        return Answer(remarks=(refusal("no two sizes overlap in the control parameter", Need.POINTS),))
+    points, outliers, form, start = prepared
+    found = collapse_outward(points, form, start, question.free)
+    trend = Trend.of(replace(points, error=points.error * (found.fit.scales.scatter if found else 1)))
+    reason = "no collapse settles, as when the range holds no transition or too little of it"
+    answer = _decided(found, points, trend, question) if found else Answer(remarks=(refusal(reason, Need.RANGE),))
+    if not answer.found and not answer.merges and len(trend.x) and (lack := trend.lack(question.fixed.kappa == 0)):
+        answer = Answer(remarks=(lack,))
+    return replace(answer, outliers=outliers)
+
+
+def _prepared(points: Points, question: Question) -> tuple[Points, list[Points], PowerLaw, Floats] | None:
+    """The points without their outliers, those outliers, and the units and start of the fits."""
+    form = PowerLaw(float(np.exp(np.log(points.size).mean())), min(question.micro, points.size[0] / 2), question.omegas)
+    most = min(MOST_OF_A_SIZE, max(12, MOST_POINTS // len(points.sizes)))
+    gross = gross_outliers(points) if question.fixed.kappa == 0 else np.zeros(len(points), bool)
+    left_out, points = [points[gross]], points[~gross]
+    if len(points.sizes) < 2 or (start := first_collapse(points, question.fixed)) is None:
+        return None
+    form = form.in_units_of(points, start)
+    points, outliers = examined(points.binned(np.arcsinh(form.variable(points, start)), most), form, start)
+    if len(outliers) and (again := first_collapse(points, question.fixed)) is not None:
+        start = again
+    for widest in (2, 1):
+        form = form.in_units_of(points, start)
+        held = fit_collapse(list(windows(points, form, start))[:widest][-1], form, start, question.free[:0], Scales())
+        form = form.narrowed_to(held.model.shape) if held.noise < QUIET else form
+        pilot = fit_collapse(
+            list(windows(points, form, start))[:widest][-1], form, start, question.free, held.scales
+        ).model
+        if pilot.points.x.min() <= pilot.parameters[CENTRE] <= pilot.points.x.max() and pilot.parameters[POWER] < 4:
+            start = pilot.parameters
+    return points, [*left_out, outliers], form, start
+
+
+def _decided(found: Collapse, points: Points, trend: Trend, question: Question) -> Answer:
+    (centre, power, _), fixed = found.estimates, question.fixed
+    curves = points.curves()
+    covered = sorted(curve.x[0] for curve in curves)[1], sorted(curve.x[-1] for curve in curves)[-2]
+    evidence = Evidence(
+        centre, covered, p_value=float(found.fit.scales.misfit < WORST_MISFIT and found.fit.noise < WORST_SCATTER),
+        sharpening=power if fixed.power is None else None,
+    )  # fmt: skip
+    if fixed.centre is None:
+        evidence = replace(
+            evidence, below=(centre.value - covered[0]) / centre.error, above=(covered[1] - centre.value) / centre.error
+        )
+    slow = fixed.power is None and power.value - 2 * power.error < STEEPEST / (1 + question.in_sites)
+    if len(trend.x) and (fixed.kappa == 0 or slow):
+        side = float(np.sign(centre.value - trend.x[trend.peak])) or 1.0
+        crosses = trend.parting(centre.value, side, MERGED * slow) >= priors.CLEAR
+        if slow and not crosses and not fixed.kappa and trend.merged(side, MERGED):
+            if merging := _merging(found, points, trend, side, question, evidence):
+                return replace(merging, merges=True)
+        elif fixed.kappa == 0 and fixed.centre is None:
+            below, above = (trend.parting(centre.value, way, MERGED * slow) for way in (-1, 1))
+            evidence = replace(evidence, below=min(below, evidence.below), above=min(above, evidence.above))
+    if problem := objection(evidence, question.control):
+        return Answer(remarks=(problem,))
+    return _with_exponents(found, points, question)
+
+
+def _with_exponents(found: Collapse, points: Points, question: Question) -> Answer:
+    """An exponent is withheld while it drifts or is too uncertain, and a power also if a background may hide it."""
+    power, kappa = (
+        replace(found.estimates[n], systematic=math.hypot(found.estimates[n].systematic, found.drift[n]))
+        for n in (POWER, KAPPA)
+    )
+    answer, remarks = Answer("continuous", found, power, kappa), []
+    if any(found.drift[n] > priors.CLEAR * found.estimates[n].error for n in (POWER, KAPPA)):
+        answer = replace(answer, power=None, kappa=None)
+        text = "The exponents still drift with size, as with logarithms or in a crossover, and are withheld."
+        remarks.append(Remark(f"{text} At these sizes 1/nu is about {power.value:.2f}.", Need.LARGER_SIZES))
+    elif power.error > priors.TESTABLE * power.value:
+        answer = replace(answer, power=None)
+        remarks.append(Remark("nu is withheld, since its error is over a quarter of it.", Need.LARGER_SIZES))
+    if (
+        found.background > 0.5
+        and answer.kappa
+        and question.fixed.kappa is None
+        and kappa.value > -priors.CLEAR * kappa.error
+    ):
+        answer = replace(answer, kappa=None)
+        remarks.append(Remark("The observable's power is withheld, since a background or a logarithm may hide it."))
+    elif question.fixed.kappa is None and question.fixed.centre is None and kappa.deviation(0) < 2:
+        remarks.append(Remark("The observable's power may be zero. If so, --dimensionless gives a smaller error."))
+    if len(points.sizes) < 3:
+        remarks.append(Remark("With two sizes, only their priors bound the corrections to scaling.", Need.MORE_SIZES))
+    return replace(answer, remarks=tuple(remarks))
+
+
+def _merging(
+    found: Collapse, points: Points, trend: Trend, side: float, question: Question, evidence: Evidence
+) -> Answer | None:
+    """The verdict on curves that merge. None if they are an order parameter's, which merge in the ordered phase."""
+    bkt = bkt_collapse(points, trend, found, side, question.fixed.centre)
+    finding = f"the curves merge {'above' if side > 0 else 'below'} {question.control} = {trend.onset(side):.4g}"
+    if question.fixed.kappa is None:
+        if bkt is None or bkt.fit.scales.misfit > 4 * found.fit.scales.misfit:
+            return None
+        return Answer(remarks=(refusal(f"{finding}, and fit a BKT transition as well as a power law", Need.KIND),))
+    if bkt is None or bkt.fit.scales.misfit > WORST_MISFIT:
+        reason = f"{finding} instead of crossing, as at a BKT transition, but do not settle on its form"
+        return Answer(remarks=(refusal(reason, Need.LARGER_SIZES),))
+    if problem := objection(Evidence(bkt.centre, evidence.covered), question.control):
+        return Answer(remarks=(replace(problem, text=f"{problem.text} Here {finding}, as at a BKT transition."),))
+    return Answer("bkt", bkt)
