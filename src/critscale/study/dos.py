@@ -16,7 +16,7 @@ from critscale.study import settings
 from critscale.study.budget import Budget
 from critscale.study.study import Progress
 from critscale.study.workers import open_workers
-from critscale.systems.box import PERIODIC
+from critscale.systems.box import OPEN, PERIODIC, as_boundary
 from critscale.systems.catalogue import SystemLike, as_system, in_box
 from critscale.systems.graph import Graph
 
@@ -73,7 +73,7 @@ def dos(
             "allow at least five times the time, or choose a smaller size."
         )
     about: dict[str, Any] = {"walks": len(walks), "steps": sum(entry.steps for entry in walks), "seed": seed}
-    about |= {"boundary": boundary} if boundary != PERIODIC else {}
+    about |= {"boundary": OPEN} if as_boundary(boundary) == OPEN else {}
     notes = [f"This is one graph of {chosen.name}, drawn with the seed."] * chosen.random
     return _table(chosen.name, chosen.dimension, size, graph, solve(walks), about, notes)
 

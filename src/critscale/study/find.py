@@ -80,7 +80,7 @@ def find_tc(
     scaling, model = chosen.scaling, chosen.model.name
     readout = choose_readout(classifier, kernel, scaling, chosen.model)
     stored = None if run is None else stored_header(Path(run))
-    if stored and shape is None:
+    if stored and shape is None and _without_box(stored["identity"]) == _without_box(chosen.identity()):
         chosen = chosen.with_box(replace(Box.from_json(stored["identity"].get("box")), boundary=chosen.box.boundary))
     if readers := readout.readers if readout else None:
         sizes = _readable_sizes(readers, chosen, sizes, device)
@@ -168,18 +168,22 @@ def _readable_sizes(readers: Readers, system: Magnet, sizes: list[int] | None, d
     return sizes
 
 
+def _without_box(identity: dict[str, Any]) -> dict[str, Any]:
+    return {key: value for key, value in identity.items() if key != "box"}
+
+
 def _check_same_run(store: RunStore, header: dict[str, Any], seed: int | None) -> None:
     stored = store.header
     theirs, ours = (Box.from_json(fields["identity"].get("box")) for fields in (stored, header))
-    if theirs != ours and (stored["system"], stored["model"]) == (header["system"], header["model"]):
-        raise CritscaleError(
-            f"{store.folder} holds a run whose box has {theirs.describe()}; give the same --shape and --boundary as "
-            "before, or choose another folder."
-        )
-    if (stored["identity"], stored["model"]) != (header["identity"], header["model"]):
+    if (_without_box(stored["identity"]), stored["model"]) != (_without_box(header["identity"]), header["model"]):
         raise CritscaleError(
             f"{store.folder} holds a run of another system or model ({stored['system']}, {stored['model']}); "
             "choose another folder."
+        )
+    if theirs != ours:
+        raise CritscaleError(
+            f"{store.folder} holds a run whose box has {theirs.describe()}; leave out --shape and give "
+            f"--boundary {theirs.boundary}, or choose another folder."
         )
     if seed is not None and seed != stored["seed"]:
         raise CritscaleError(

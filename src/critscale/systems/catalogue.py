@@ -53,7 +53,8 @@ def in_box(system: System, shape: Iterable[int] | None, boundary: str) -> System
         return system
     if not isinstance(system, Lattice):
         raise CritscaleError(f"{system.name} is no lattice, and has no box; leave out --shape and --boundary.")
-    return replace(system, box=Box(() if shape is None else as_shape(shape, system.dimension), (), boundary))
+    box = system.box if shape is None else Box(as_shape(shape, system.dimension))
+    return replace(system, box=replace(box, boundary=boundary))
 
 
 def as_magnet(source: SystemLike, model: str, weighted: bool = False, sizes: Sequence[int] | None = None) -> Magnet:

@@ -130,8 +130,9 @@ def _repeat_cell(lattice: Lattice, size: int) -> Graph:
         inside = (slice(max(0, -step), max(0, side - step)) for step, side in zip(bond.offset, sides, strict=True))
         present[..., column][tuple(inside) if lattice.box.boundary == OPEN else ()] = True
     present = present.reshape(neighbours.shape)
-    firsts = np.searchsorted([bond.source for bond in bonds], range(lattice.cell_sites))
-    starts = row_starts(np.add.reduceat(present, firsts, axis=1, dtype=np.uint32).ravel())
+    firsts = np.searchsorted([bond.source for bond in bonds], range(1, lattice.cell_sites))
+    degrees = [of_site.sum(axis=1, dtype=np.uint32) for of_site in np.split(present, firsts, axis=1)]
+    starts = row_starts(np.column_stack(degrees).ravel())
     rows, couplings = padded(neighbours[present]), [bond.coupling for bond in bonds]
     if len(set(couplings)) == 1:
         return Graph(starts, rows, coupling=couplings[0])

@@ -39,6 +39,8 @@ def open_source(
     if shape is not None and (is_landau or not names_a_system(given)):
         raise CritscaleError("Only a lattice that is simulated here takes a shape; leave out --shape.")
     if is_landau:
+        if as_boundary(boundary) == OPEN:
+            raise CritscaleError("The Landau free energy has no box; leave out --boundary.")
         source = Landau()
     elif names_a_system(given):
         system = as_magnet(in_box(as_system(given, sizes=sizes), shape, boundary), model or ISING.name)
@@ -52,6 +54,10 @@ def open_source(
     else:
         source = Supplied(read_series(given, **reading, model=model, keep_spins=spins))
     if as_boundary(boundary) == OPEN:
+        if source.scaling.dimension is None:
+            raise CritscaleError(f"{source.name} is not known to be a lattice; give --dim, or leave out --boundary.")
+        if source.scaling.has_surface is False:
+            raise CritscaleError(f"{source.name} was sampled with periodic boundaries; leave out --boundary.")
         source.scaling = replace(source.scaling, has_surface=True)
     if model and as_model(model) != source.model:
         raise CritscaleError(f"{source.name} belongs to the model {source.model.name}; leave out --model.")

@@ -18,6 +18,7 @@ from critscale.study.energy_check import with_checked_energies
 from critscale.study.observables import SUPPLIED_BLOCKS, tally_of
 from critscale.study.screening import joined_chains, screen
 from critscale.study.training.source import Request, Shape, Source, among
+from critscale.systems.box import OPEN
 
 NEAREST = 4
 UNSEEN_SHARE = 0.2
@@ -31,10 +32,9 @@ class Supplied(Source):
     def __init__(self, dataset: Dataset) -> None:
         self._screened = screen(dataset)
         self.name, self.model, self.identity = dataset.name, dataset.model, {}
-        self.scaling, self.notes = (
-            dataset.model.scaling(dataset.dimension),
-            self._screened.notes + self._screened.warnings,
-        )
+        surface = dataset.boundary == OPEN if dataset.boundary else None
+        self.scaling = replace(dataset.model.scaling(dataset.dimension), has_surface=surface)
+        self.notes = self._screened.notes + self._screened.warnings
         self._series: dict[int, list[Samples]] = {size: [] for size in dataset.sizes}
         for chains in self._screened.points:
             self._series[chains[0].size].append(replace(joined_chains(chains), e=None, quenched=False))

@@ -1,6 +1,7 @@
 """Learning from distributions that are known at every temperature: densities of states, and Landau's."""
 
 from collections.abc import Iterable
+from dataclasses import replace
 
 import numpy as np
 
@@ -49,7 +50,8 @@ def _drawn(sites: int, abs_m: Floats, temperatures: Floats, probabilities: Itera
 class Densities(Source):
     def __init__(self, tables: list[DensityOfStates], name: str) -> None:
         self.name, self.model, self.identity = name, ISING, {}
-        self.scaling, self.notes = ISING.scaling(tables[0].dimension), [w for t in tables for w in t.warnings]
+        self.scaling = replace(ISING.scaling(tables[0].dimension), has_surface=None)
+        self.notes = [warning for table in tables for warning in table.warnings]
         self._tables = {table.size: table for table in tables}
         self._curves = {table.size: DensityCurve(table, moments) for table in tables}
 
