@@ -7,7 +7,18 @@ from scipy.stats import chi2, norm
 
 FIXTURES = Path(__file__).parent / "fixtures"
 SQUARE_TC = 2.2691853142
+CELL_TC = {"weak-rows": 0.590681, "four-rows": 0.513309, "striped-cell": 1.697355, "diagonals": 1.147898}
+"""Of the Ising model on the planar cells in fixtures/cells."""
 SQUARE_ENERGIES = {16: -1.45306485, 32: -1.43365847, 64: -1.42393839}
+
+
+def cell_file(name):
+    return FIXTURES / "cells" / f"{name}.toml"
+
+
+def covers(estimate, truth, largest_error):
+    """An estimate with a huge error covers anything, so the error has a cap."""
+    return estimate.deviation(truth) < 3.5 and estimate.error <= largest_error
 
 
 def energies(graph, spins):

@@ -59,6 +59,11 @@ def test_sample_train_and_inspect(run, tmp_path):
     assert run("sample square --size 8 --temperature 2 --samples 300 --spins -o s.npz")[0] == 0
     assert np.load(tmp_path / "s.npz")["spins"].shape == (300, 64)
     assert json.loads(run("inspect s.npz --json")[1])["sizes"][0]["samples"] == 300
+    assert (
+        run("sample square --size 4 --shape 6x2 --boundary open --temperature 2 --samples 9 --spins -o b.npz")[0] == 0
+    )
+    with np.load(tmp_path / "b.npz") as box:
+        assert (box["spins"].shape, box["L"], box["site_count"], box["boundary"]) == ((9, 48), 4, 48, "open")
     assert "0.70078794" in run("train landau")[1]
     assert json.loads(run("train landau --json")[1])["file"] == "landau-2.classifier.json"
 
@@ -92,6 +97,20 @@ def test_sample_train_and_inspect(run, tmp_path):
         ("tc square --model ising:j=-1 --sizes 8,9", "even side"),
         ("tc square --model potts:q=1", "from 2 to 64"),
         ("tc square --model potts --device cuda", "Ising model only"),
+        ("tc square --shape 4,1,1", "give 2 positive whole number"),
+        ("tc square --shape 4,0", "give 2 positive whole number"),
+        ("tc square --shape 1.5,1", "--shape cannot be '1.5,1'; write it like 8,8,1"),
+        ("tc square --boundary opne", "did you mean open"),
+        ("tc regular --shape 2,1", "no lattice"),
+        ("tc complete --boundary open", "no lattice"),
+        ("sample cubic --size 4 --shape 2,-1,1 --temperature 2 -o s.npz", "like 4,4,1"),
+        ("sample square --size 1 --boundary open --temperature 2 -o s.npz", "at least 2"),
+        ("sample square --size 8 --shape 2000000000,1 --temperature 2 -o s.npz", "smaller size"),
+        ("tc square --shape 2000000000,1", "fit in memory"),
+        ("dos square --size 8 --shape 8,1", "at most 400"),
+        ("train landau --shape 2,1", "leave out --shape"),
+        ("train landau --boundary open", "leave out --boundary"),
+        ("confusion square --shape 2", "give 2 positive whole number"),
         ("dos square --size 64", "at most 400"),
         ("dos square", "needs a size"),
         ("explain none.json", "check the path"),

@@ -1,5 +1,6 @@
 """Every update, on every device, goes through one harness: against exact answers, and shown to notice 1%."""
 
+from dataclasses import replace
 from functools import partial
 
 import numpy as np
@@ -21,6 +22,7 @@ from critscale.sampling.colours import ColourUpdates
 from critscale.sampling.device import open_device
 from critscale.sampling.tiling import tile, tile_by
 from critscale.sampling.wolff_tiles import TileWolff
+from critscale.systems.box import OPEN, Box
 from critscale.systems.catalogue import as_system
 from critscale.systems.edge_lists import Edges
 from critscale.systems.lattice import Bond, Lattice
@@ -106,6 +108,47 @@ def test_tiles_match_enumeration(system, size, shape, temperature):
     assert misfit(states, temperature, *wolff_tiles(system, size, temperature, SAMPLES, shape)) < PASSES
 
 
+BOXES = {
+    "long": (replace(UNEQUAL, box=Box((1, 2))), 3, 2.8),
+    "skewed": (replace(UNEQUAL, box=Box((2, 1), ((1, 1), (0, 1)))), 3, 2.8),
+    "long, two sites a cell": (replace(as_system("honeycomb"), box=Box((2, 1))), 2, 1.5),
+    "open": (replace(UNEQUAL, box=Box(boundary=OPEN)), 4, 2.0),
+    "open and long, two sites a cell": (replace(as_system("honeycomb"), box=Box((1, 2), (), OPEN)), 2, 1.0),
+}
+
+
+@pytest.mark.parametrize("kernel", [wolff_graph, pytest.param(on_gpu, marks=needs_gpu, id="gpu")])
+@pytest.mark.parametrize("name", BOXES)
+def test_boxes_match_enumeration_and_the_other_boundary_does_not(kernel, name):
+    system, size, temperature = BOXES[name]
+    energy, magnetisation = kernel(system, size, temperature, SAMPLES // 3)
+    assert misfit(enumerate_states(system.graph(size)), temperature, energy, magnetisation) < PASSES
+    other = replace(system, box=replace(system.box, boundary="periodic" if system.box.boundary == OPEN else OPEN))
+    levels, _, counts = enumerate_states(other.graph(size)).T
+    assert abs(z_score(energy, np.average(levels, weights=counts * np.exp(-levels / temperature)))) > FAILS
+
+
+@pytest.mark.parametrize(("name", "shape"), [("long", (3, 2)), ("skewed", (3, 1)), ("long, two sites a cell", (2, 2))])
+def test_tiles_in_a_box_match_enumeration(name, shape):
+    system, size, temperature = BOXES[name]
+    states = enumerate_states(system.graph(size))
+    assert misfit(states, temperature, *wolff_tiles(system, size, temperature, SAMPLES, shape)) < PASSES
+    assert misfit(states, temperature, *wolff_tiles(system, size, 1.03 * temperature, SAMPLES // 3, shape)) > FAILS
+
+
+@pytest.mark.parametrize("boundary", ["periodic", "open"])
+def test_sampled_spins_lie_on_the_box_that_was_asked_for(boundary):
+    series = critscale.sample(
+        "square", size=8, shape=(3, 1), boundary=boundary, temperature=2.3, samples=20, spins=True, seed=1
+    )
+    grid = series.spins.reshape(20, 24, 8).astype(int)
+    down, across = grid * np.roll(grid, -1, 1), grid * np.roll(grid, -1, 2)
+    if boundary == "open":
+        down, across = down[:, :-1], across[:, :, :-1]
+    assert np.allclose(series.e, -(down.sum(axis=(1, 2)) + across.sum(axis=(1, 2))) / 192)
+    assert (series.sites, series.boundary) == (192, boundary)
+
+
 def test_the_complete_graph_matches_enumeration():
     system = as_system("complete")
     states = enumerate_states(system.graph(10, None))
@@ -123,10 +166,11 @@ def test_the_exact_energy_is_matched_and_a_bond_probability_off_by_one_percent_i
 
 
 @pytest.mark.parametrize(
-    ("name", "size", "temperature"), [("cubic", 6, 4.5), ("kagome", 8, 2.15), ("square", 30, 2.27)]
+    ("name", "size", "shape", "temperature"),
+    [("cubic", 6, (), 4.5), ("kagome", 8, (), 2.15), ("square", 30, (), 2.27), ("cubic", 4, (3, 1, 2), 4.5)],
 )
-def test_tiles_agree_with_the_plain_kernel(name, size, temperature):
-    system = as_system(name)
+def test_tiles_agree_with_the_plain_kernel(name, size, shape, temperature):
+    system = replace(as_system(name), box=Box(shape))
     for tiled, plain in zip(
         wolff_tiles(system, size, temperature, 6000), wolff_graph(system, size, temperature, 6000), strict=True
     ):

@@ -1,12 +1,12 @@
 import numpy as np
 import pandas as pd
 import pytest
-from exact import FIXTURES, SQUARE_TC, enumerate_states
+from exact import FIXTURES, SQUARE_TC, covers, enumerate_states
 
 import critscale
 from critscale import CritscaleError
 from critscale.data.density import as_densities
-from critscale.systems.catalogue import as_system
+from critscale.systems.catalogue import as_system, in_box
 
 EXACT = FIXTURES / "square_8x8_states.csv"
 
@@ -39,7 +39,7 @@ def test_files_give_tc_and_train_like_the_tables(tables, tmp_path):
     assert list(pd.read_csv(tmp_path / "4.csv")) == ["E", "M", "ln_g", "error"]
     result = critscale.analyze(tmp_path)
     assert result.tc.value == pytest.approx(critscale.analyze(tables).tc.value, abs=1e-5)
-    assert result.tc.deviation(SQUARE_TC) < 3.5
+    assert covers(result.tc, SQUARE_TC, 0.1)
     trained = critscale.train([tmp_path / "6.csv", EXACT], tc=SQUARE_TC, dim=2, window=(1.9, 2.7))
     sampled = critscale.train("square", sizes=[6, 8], window=(1.9, 2.7), time=1e-9, seed=1)
     assert trained.thresholds == pytest.approx(sampled.thresholds, rel=0.02)
@@ -53,3 +53,11 @@ def test_a_table_that_was_cut_short_is_refused_and_a_strangers_file_is_kept(tabl
         critscale.analyze(tmp_path / "b.csv")
     with pytest.raises(CritscaleError, match="did not write it"):
         tables[1].save(tmp_path / "b.csv")
+
+
+def test_a_long_open_box_has_its_own_levels():
+    table = critscale.dos("square", size=2, shape=(3, 1), boundary="open", time=1e-9, seed=1)
+    energy, total, count = enumerate_states(in_box(as_system("square"), (3, 1), "open").graph(2)).T
+    assert (table.sites, table.E.min()) == (12, -16)
+    assert np.array_equal([table.E, table.M], [energy, total])
+    assert table.ln_g == pytest.approx(np.log(count), abs=0.05)

@@ -5,7 +5,7 @@ from concurrent.futures import ThreadPoolExecutor
 import networkx as nx
 import numpy as np
 import pytest
-from exact import FIXTURES, SQUARE_TC, square_8x8_states
+from exact import CELL_TC, FIXTURES, SQUARE_TC, cell_file, covers, square_8x8_states
 from scipy.optimize import brentq
 
 import critscale
@@ -29,20 +29,47 @@ def test_known_answers_are_covered(name, error, tc, nu, beta_over_nu):
     assert (result.verdict, result.transfer, result.headline) == ("continuous", "holds", "classifier")
     assert result.tc.error <= error
     found = [result.tc, result.estimators["binder"].tc, *result.exponents.values(), *result.cuts.values()]
+    assert result.estimators["binder"].tc.error < 4 * error
+    assert all(exponent.error < 0.2 * exponent.value for exponent in result.exponents.values())
     assert all(e.deviation(truth) < 3.5 for e, truth in zip(found, (tc, tc, nu, beta_over_nu, tc, tc, tc), strict=True))
+
+
+@pytest.mark.parametrize(("name", "error"), [("weak-rows", 2e-3), ("four-rows", 3e-3), ("striped-cell", 1e-2)])
+def test_weak_couplings_and_long_cells_get_a_long_box_and_their_exact_tc(name, error):
+    result = critscale.find_tc(cell_file(name), error=error, seed=1)
+    assert result.shape[0] >= 8 * result.shape[1]
+    assert covers(result.tc, CELL_TC[name], error)
+    assert covers(result.exponents["nu"], 1, 0.25)
+
+
+def test_weakly_coupled_layers_get_a_flat_box_and_order_in_three_dimensions():
+    result = critscale.find_tc(cell_file("weak-layers"), error=1e-2, seed=1)
+    assert min(result.shape[:2]) >= 6 * result.shape[2]
+    assert result.tc.value == pytest.approx(2.399, abs=5e-3)  # no exact value is known; one layer has 2.269
+    assert result.tc.error < 3e-3
+    assert covers(result.exponents["nu"], 0.629971, 0.1)
+
+
+@pytest.mark.parametrize(("shape", "boundary", "error"), [((2, 1), "periodic", 3e-3), (None, "open", 5e-3)])
+def test_a_box_of_the_users_choice_has_the_same_tc(shape, boundary, error):
+    result = critscale.find_tc("square", shape=shape, boundary=boundary, error=error, seed=1)
+    assert covers(result.tc, SQUARE_TC, error)
+    assert result.shape == list(shape or (1, 1))
+    assert f"with {boundary} boundaries" in result.notes[0]
+    assert ("surface_prior" in result.assumed) == (boundary == "open")
 
 
 def test_the_papers_step_kernel_and_a_trained_classifier_transfer():
     result = critscale.find_tc("honeycomb", error=1e-3, seed=1, kernel="step", classifier=SQUARE_CLASSIFIER)
     assert result.transfer == "holds"
-    assert result.estimators["classifier"].tc.deviation(1.5186514) < 3.5
+    assert covers(result.estimators["classifier"].tc, 1.5186514, 2e-3)
     assert result.assumed["training_tc"] == SQUARE_TC
 
 
 def test_a_classifier_of_another_class_is_withheld():
     result = critscale.find_tc("cubic", error=5e-3, seed=1, classifier=SQUARE_CLASSIFIER)
     assert (result.transfer, result.headline, result.estimators["classifier"]) == ("fails", "binder", None)
-    assert result.tc.deviation(4.511523) < 3.5
+    assert covers(result.tc, 4.511523, 5e-3)
 
 
 def test_a_classifier_never_gives_the_headline_for_its_own_training_system():
@@ -63,10 +90,13 @@ def test_scaled_couplings_scale_tc_and_change_nothing_else(factor):
     assert other.exponents["nu"].value == pytest.approx(plain.exponents["nu"].value, rel=1e-4)
 
 
-@pytest.mark.parametrize("name", ["chain", "erdos-renyi:c=0.5"])
-def test_a_system_without_a_transition_gets_no_tc(name):
+@pytest.mark.parametrize(
+    ("name", "reason"), [("chain", "a larger system is less ordered"), ("erdos-renyi:c=0.5", "as one in pieces does")]
+)
+def test_a_system_without_a_transition_gets_no_tc(name, reason):
     result = critscale.find_tc(name, error=1e-2, seed=1)
     assert (result.verdict, result.tc, result.has_answer) == ("no-transition", None, False)
+    assert reason in result.warnings[0]
 
 
 def test_one_size_gives_the_exact_crossover_and_no_exponents():
@@ -81,8 +111,8 @@ def test_one_size_gives_the_exact_crossover_and_no_exponents():
     low, high = (brentq(lambda t: fluctuation(t) - fluctuation(peak) / 2, peak, edge) for edge in (1.5, 5))
     result = critscale.find_tc("square", sizes=[8], error=3e-3, seed=1)
     assert (result.verdict, result.tc, result.exponents["nu"]) == ("crossover", None, None)
-    assert result.crossover.temperature.deviation(peak) < 3.5
-    assert result.crossover.width.deviation(high - low) < 3.5
+    assert covers(result.crossover.temperature, peak, 3e-3)
+    assert covers(result.crossover.width, high - low, 0.03)
 
 
 def test_a_users_ensemble_of_giant_components_gets_full_scaling():
@@ -94,7 +124,8 @@ def test_a_users_ensemble_of_giant_components_gets_full_scaling():
     asked = set()
     result = critscale.find_tc(giant, sizes=[60, 200, 700], error=0.15, seed=1)
     assert asked == {60, 200, 700}
-    assert result.tc.deviation(2 / np.log(2)) < 3.5
+    assert result.tc, result.warnings
+    assert covers(result.tc, 2 / np.log(2), 0.15)
 
 
 def test_the_result_does_not_depend_on_the_workers():

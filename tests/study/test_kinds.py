@@ -8,7 +8,7 @@ import sys
 
 import numpy as np
 import pytest
-from exact import FIXTURES, SQUARE_TC
+from exact import FIXTURES, SQUARE_TC, covers
 from hypothesis import given
 from hypothesis import strategies as st
 
@@ -16,7 +16,8 @@ import critscale
 from critscale import CritscaleError
 from critscale.classifiers.examples import Examples
 from critscale.classifiers.kinds import OPTIMAL_GRID, output
-from critscale.study import demonstrations, paper
+from critscale.data.store import RunFolder
+from critscale.study import demonstrations, journal, paper
 from critscale.study.training import networks
 
 TRIANGULAR_TC = 3.6409569065
@@ -56,12 +57,12 @@ def test_the_three_node_output_is_that_of_its_published_weights(m, eps):
 @pytest.mark.parametrize("kind", ["two-node", "three-node", "optimal"])
 def test_each_small_kind_learns_the_exponent_survives_its_file_and_finds_tc(kind, tmp_path):
     trained = critscale.train("square", kind=kind, sizes=[12, 24, 48], time=1e-9, seed=1)
-    assert trained.beta_over_nu.deviation(0.125) < 3.5
+    assert covers(trained.beta_over_nu, 0.125, 0.03)
     trained.save(tmp_path / "c.json")
     assert critscale.load_classifier(tmp_path / "c.json") == trained
     result = critscale.find_tc("triangular", classifier=tmp_path / "c.json", error=6e-3, seed=1)
     assert result.classifier["kind"] == kind
-    assert result.estimators["classifier"].tc.deviation(TRIANGULAR_TC) < 3.5
+    assert covers(result.estimators["classifier"].tc, TRIANGULAR_TC, 0.02)
     explanation = critscale.explain(trained, sizes=[12], seed=1)
     excess = explanation.losses[0]["classifier"] - explanation.losses[0]["optimal"]
     assert -0.004 < excess < {"optimal": 0.006, "two-node": 0.03, "three-node": 0.3}[kind]  # its read-out is too sure
@@ -92,8 +93,9 @@ def test_a_network_survives_its_file_and_a_changed_weight_is_noticed(mlp, tmp_pa
 def test_a_network_finds_tc_at_its_own_sizes_and_its_run_can_be_read_again(mlp, tmp_path):
     result = critscale.find_tc("triangular", classifier=mlp, error=0.03, seed=1, run=tmp_path)
     found = result.estimators["classifier"]
+    assert found, result.warnings
     assert (found.sizes, result.headline) == (mlp.sizes, "binder")
-    assert found.tc.deviation(TRIANGULAR_TC) < 3.5
+    assert covers(found.tc, TRIANGULAR_TC, 0.15)
     assert critscale.analyze(tmp_path).estimators == result.estimators
     assert critscale.replay(result, classifier=mlp).estimators == result.estimators
     for system, options in (("cubic", {}), ("square", {"sizes": [8, 16]}), ("square", {"model": "xy"})):
@@ -110,7 +112,7 @@ def test_any_function_can_be_explained_and_can_find_tc(configurations):
     assert min(explanation.explained) > 0.999
     assert max(explanation.shuffle_response) < 1e-5
     result = critscale.analyze(configurations, dim=2, classifier=dict.fromkeys((8, 12, 24), scaled))
-    assert result.estimators["classifier"].tc.deviation(SQUARE_TC) < 3.5
+    assert covers(result.estimators["classifier"].tc, SQUARE_TC, 0.05)
     neighbours = critscale.explain(
         lambda s: 0.5 + (s * np.roll(s, 1, 1)).mean(axis=1) / 2, "square", sizes=[12], seed=1
     )
@@ -128,10 +130,10 @@ def test_the_explained_share_is_that_of_a_known_mixture():
 
 
 def test_training_without_a_tc_finds_its_labels_by_confusion_and_binder(configurations):
-    assert critscale.confusion(configurations, dim=2).tc.deviation(SQUARE_TC) < 3.5
+    assert covers(critscale.confusion(configurations, dim=2).tc, SQUARE_TC, 0.1)
     trained = critscale.train(configurations, dim=2)
     assert abs(trained.training.tc - SQUARE_TC) < 3.5 * trained.training.tc_error < 0.1
-    assert trained.beta_over_nu.deviation(0.125) < 3.5
+    assert covers(trained.beta_over_nu, 0.125, 0.08)
     assert trained.to_json()["assumed"] == {}
 
 
@@ -176,8 +178,14 @@ def test_files_of_format_2_open_whole(tmp_path):
     trained = critscale.load_classifier(stored / "potts.classifier.json")
     ordered, mixed = np.zeros((1, 16), int), np.arange(16)[None] % 3
     assert trained(mixed, 4) < 0.3 < 0.6 < trained(ordered, 4)
-    result = critscale.analyze(stored / "run")
-    assert (result.source, result.classifier["kind"]) == ("triangular, potts:q=3", "mlp")
-    assert result.estimators["classifier"].tc.deviation(1.584917) < 3.5
+    run = RunFolder(stored / "run")
+    planned = journal.stored_tasks(run)
+    assert planned
+    assert all(run.holds(task, trained.fingerprint) for task in planned)
+    assert all(run.load(task, with_outputs=True).outputs.shape == (task.chains, task.samples, 3) for task in planned)
+    assert critscale.analyze(stored / "run").source == "triangular, potts:q=3"
+    result = critscale.find_tc("triangular", model="potts:q=3", classifier=trained, error=0.03, run=stored / "run")
+    assert result.classifier["kind"] == "mlp"
+    assert covers(result.tc, 1.584917, 0.03)
     assert critscale.inspect(stored / "square-4.dos.csv")["dimension"] == 2
     assert paper.Record.open(stored, None, True).sections["one-parameter"].plots[0].name == "thresholds"

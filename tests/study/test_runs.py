@@ -1,4 +1,4 @@
-"""Stored runs: resuming, adding, damage, and the first format."""
+"""Stored runs: resuming, adding, damage, boxes, and the formats."""
 
 import errno
 import os
@@ -7,7 +7,7 @@ from contextlib import closing
 
 import h5py
 import pytest
-from exact import FIXTURES, SQUARE_TC
+from exact import CELL_TC, FIXTURES, SQUARE_TC, cell_file, covers
 
 import critscale
 from critscale import CritscaleError
@@ -106,8 +106,55 @@ def test_another_system_seed_or_process_is_refused(folder):
             critscale.find_tc("square", run=folder)
 
 
-def test_a_run_of_format_1_opens_whole_and_can_be_continued(tmp_path):
-    folder = shutil.copytree(FIXTURES / "format-1" / "run", tmp_path / "run")
+@pytest.mark.parametrize("box", [{}, {"shape": (8, 1), "boundary": "open"}], ids=["fitted", "given"])
+def test_a_run_keeps_its_box_when_it_is_resumed_replayed_or_analysed(tmp_path, monkeypatch, box):
+    settings = {"system": cell_file("weak-rows"), "error": 1e-2, "seed": 1, **box}
+    whole, receive, calls = critscale.find_tc(**settings), runner.Runner._receive, iter(range(2))
+
+    def interrupting(self, *arguments):
+        if self.store and next(calls, None) is None:
+            raise KeyboardInterrupt
+        return receive(self, *arguments)
+
+    with monkeypatch.context() as patch:
+        patch.setattr(runner.Runner, "_receive", interrupting)
+        with pytest.raises(KeyboardInterrupt):
+            critscale.find_tc(**settings, run=tmp_path)
+    resumed = critscale.find_tc(**settings | {"shape": None, "seed": None}, run=tmp_path)
+    assert covers(whole.tc, CELL_TC["weak-rows"], 1e-2)
+    assert resumed.to_json() == whole.to_json() == critscale.replay(whole).to_json()
+    stored = critscale.analyze(tmp_path)
+    assert (stored.tc, stored.shape, stored.notes, stored.assumed) == (
+        whole.tc,
+        whole.shape,
+        whole.notes,
+        whole.assumed,
+    )
+
+
+@pytest.mark.parametrize(
+    ("system", "options", "reason"),
+    [
+        (cell_file("diagonals"), {"shape": (1, 1)}, r"box has 3L x L cells along \[1, 1\].*leave out --shape"),
+        (cell_file("diagonals"), {"shape": (3, 1)}, "whose box has"),
+        (cell_file("diagonals"), {"boundary": "open"}, "give --boundary periodic"),
+        ("cubic", {"sizes": [4, 8]}, "another system"),
+    ],
+    ids=["shape", "axes", "boundary", "dimension"],
+)
+def test_another_box_is_refused(tmp_path, system, options, reason):
+    folder = shutil.copytree(FIXTURES / "format-3" / "run", tmp_path / "run")
+    with pytest.raises(CritscaleError, match=reason):
+        critscale.find_tc(system, **options, run=folder)
+
+
+@pytest.mark.parametrize(
+    ("version", "system", "shape", "tc"),
+    [(1, "square", [1, 1], SQUARE_TC), (3, cell_file("diagonals"), [3, 1], CELL_TC["diagonals"])],
+    ids=["format 1", "format 3"],
+)
+def test_a_stored_run_opens_whole_and_can_be_continued(tmp_path, version, system, shape, tc):
+    folder = shutil.copytree(FIXTURES / f"format-{version}" / "run", tmp_path / "run")
     stored = 0
     for path in (folder / "samples").iterdir():
         with h5py.File(path) as file:
@@ -116,5 +163,7 @@ def test_a_run_of_format_1_opens_whole_and_can_be_continued(tmp_path):
     assert (status["damaged"], status["tasks_done"]) == ([], status["tasks_planned"])
     assert sum(row["samples"] for row in status["samples"]) == stored > 0
     result = critscale.analyze(folder)
-    assert result.tc.deviation(SQUARE_TC) < 3.5
-    assert critscale.find_tc("square", error=result.tc.error / 2, run=folder).tc.error <= result.tc.error / 2
+    assert covers(result.tc, tc, 0.02)
+    continued = critscale.find_tc(system, error=result.tc.error / 2, run=folder)
+    assert covers(continued.tc, tc, result.tc.error / 2)
+    assert result.shape == continued.shape == shape

@@ -1,6 +1,6 @@
 import numpy as np
 import pytest
-from exact import FIXTURES, SQUARE_TC, square_8x8_states
+from exact import CELL_TC, FIXTURES, SQUARE_TC, cell_file, covers, square_8x8_states
 
 import critscale
 from critscale import CritscaleError
@@ -35,8 +35,7 @@ def test_training_on_samples_measures_the_exponent_and_survives_its_file(tmp_pat
         for n, t in enumerate(SQUARE_TC + np.linspace(-9, 9, 30) / size)
     }
     classifier = critscale.train(data, tc=SQUARE_TC, dim=2)
-    assert classifier.beta_over_nu.deviation(0.125) < 3.5
-    assert classifier.beta_over_nu.error < 0.05
+    assert covers(classifier.beta_over_nu, 0.125, 0.05)
     classifier.save(tmp_path / "c.json")
     assert critscale.load_classifier(tmp_path / "c.json") == classifier
     ordered, mixed = np.ones((24, 24)), np.indices((24, 24))[0] % 2 * 2 - 1
@@ -60,4 +59,22 @@ def test_a_run_folder_trains_like_its_system(tmp_path):
     critscale.find_tc("square", sizes=[16, 32, 64], error=1e-3, seed=1, run=tmp_path)
     stored, fresh = critscale.train(tmp_path), critscale.train("square", sizes=[16, 32, 64], time=1e-9, seed=2)
     assert stored.thresholds == pytest.approx(fresh.thresholds, rel=0.025)
-    assert stored.beta_over_nu.deviation(0.125) < 3.5
+    assert covers(stored.beta_over_nu, 0.125, 0.03)
+
+
+def test_training_fits_the_box_and_explain_returns_to_it():
+    trained = critscale.train(cell_file("weak-rows"), tc=CELL_TC["weak-rows"], sizes=[6, 12, 18], time=1e-9, seed=1)
+    long, short = trained.training.identity["box"]["shape"]
+    assert long >= 8 * short
+    assert trained.sites == [long * short * size**2 for size in trained.sizes]
+    assert covers(trained.beta_over_nu, 0.125, 0.05)
+    explanation = critscale.explain(trained, sizes=[6], seed=1)
+    assert explanation.thresholds[0] == pytest.approx(trained.thresholds[0], rel=0.02)
+
+
+def test_a_box_that_contradicts_the_source_is_refused():
+    run = FIXTURES / "format-3" / "run"
+    with pytest.raises(CritscaleError, match="sampled with periodic boundaries"):
+        critscale.train(run, boundary="open")
+    with pytest.raises(CritscaleError, match="leave out --shape"):
+        critscale.train(run, shape=(2, 1))

@@ -5,6 +5,7 @@ from hypothesis import strategies as st
 
 from critscale import CritscaleError
 from critscale.sampling.tiling import tile_by
+from critscale.systems.box import Box
 from critscale.systems.catalogue import as_system, from_identity
 from critscale.systems.lattice import Bond, Lattice
 from critscale.systems.named_lattices import CELLS
@@ -83,9 +84,10 @@ bonds = st.builds(
 @given(
     st.lists(bonds, min_size=1, max_size=6, unique_by=lambda bond: bond[:3]),
     st.sampled_from([(1, 2), (2, 3), (3, 6), (6, 2)]),
+    st.sampled_from([Box(), Box((2, 1)), Box((1, 3), ((1, 1), (0, 1)))]),
 )
-def test_a_tiling_has_exactly_the_lattices_bonds(chosen, shape):
-    lattice = Lattice("random", 2, tuple(chosen))
+def test_a_tiling_has_exactly_the_lattices_bonds(chosen, shape, box):
+    lattice = Lattice("random", 2, tuple(chosen), box)
     tiling, found = tile_by(lattice, 6, shape), []
     for (column, rotation, sources), coupling in zip(tiling.terms.tolist(), tiling.term_couplings, strict=True):
         targets = tiling.sites if column < 0 else tiling.sites[tiling.neighbours[:, column]]
