@@ -34,7 +34,7 @@ def row(name: str, seed: int, options: list[str]) -> list[str]:
         str(binder or tc or "none"),
         f"{tc.error / truth:.1e}" if tc else "",
         f"{(tc.value - truth) / tc.error:+.1f}" if tc else "",
-        *(str(estimate(exponent) or "") for exponent in result["exponents"].values()),
+        *(str(estimate(result["exponents"][name]) or "") for name in ("nu", "beta_over_nu")),
         f"{classifier.statistical / binder.statistical:.2f}" if classifier else "",
         f"{run.seconds:.0f}",
     ]
