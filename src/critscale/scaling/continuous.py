@@ -75,6 +75,7 @@ def fit_binder(curves: Sequence[Curve], expected: Scaling, start: float, peaks: 
         reason = f"fewer than two sizes can be followed to T = {start:.5g}, where the cumulants cross"
         return replace(refused, warnings=[refusal(reason, Need.POINTS, (start, start))])
     crossing, exponents = fit.crossing, fit.exponents
+    refused = refused if expected.may_jump else replace(refused, guess=crossing.tc)
     unknown = Estimate(0.0, 1.0)
     sharpening = None if fit.scaling.universality else exponents.inverse_nu if exponents else unknown
     problem = objection(replace(crossing.evidence, height=fit.height, sharpening=sharpening))
@@ -92,7 +93,7 @@ def fit_binder(curves: Sequence[Curve], expected: Scaling, start: float, peaks: 
         warnings.insert(0, Remark("The samples are too few to fit exponents.", Need.PRECISION, (tc, tc)))
     return replace(
         refused, scaling=fit.scaling, verdict="continuous", headline="binder", tc=crossing.tc, binder=crossing,
-        guess=refused.guess if expected.may_jump else crossing.tc, transfer=transfer, warnings=warnings, notes=notes,
+        transfer=transfer, warnings=warnings, notes=notes,
         exponents=exponents if exponents and exponents.sharpens else None,
     )  # fmt: skip
 

@@ -21,8 +21,10 @@ BEND = 1.0
 """A bound on a curve's departure from its tangent, over the square of the change along it."""
 SETTLED = 0.02
 """The iteration ends when its step is this share of the error."""
-DISTANCES = (3.3, 5, 8, 13, 21)
-"""In errors from Tc: where the sizes are asked to part, until they clearly do."""
+DISTANCE, MOST_GROWTH = 2.0, 2.0
+"""The fit is repeated this many errors from Tc, and its error grows by up to this factor if it is weaker there."""
+PLACES = 5
+"""About how many temperatures on each side are asked whether the sizes part."""
 
 NuisanceTerms = Callable[[Floats, Floats], Floats]
 """From the lengths and each size's means to further terms of every fit: one prior standard deviation in each column."""
@@ -42,6 +44,12 @@ class Tangents:
     def without_largest(self) -> "Tangents":
         nuisance = None if self.nuisance is None else self.nuisance[:-1]
         return Tangents(self.temperature, self.curves[:-1], self.points[:-1], self.slopes[:-1], nuisance)
+
+    def trend(self, first: int) -> Floats:
+        """How the values change with ln(size), from this curve on, with replicates."""
+        points, weights = self.points[first:], spread(self.points[first:]) ** -2
+        run = np.log([curve.size for curve in self.curves[first:]])
+        return (weights * (run - np.average(run, weights=weights))) @ points
 
     def fit(self, scaling: Scaling, factor: float) -> Average:
         """Term 0 is the step from this temperature to Tc, and term 1 the height there."""
@@ -120,9 +128,8 @@ class CrossingFit:
         tc, (low, high) = crossing.tc, crossing.evidence.covered
         if not low <= tc.value <= high:
             return crossing
-        (below, lower), (above, upper) = self._parting(tc, low), self._parting(tc, high)
-        growth = max(1, lower, upper)
-        tc = tc.mapped(tc.value, growth)
+        below, above = self._parting(crossing, low), self._parting(crossing, high)
+        tc = tc.mapped(tc.value, (self._growth(tc, low) + self._growth(tc, high)) / 2)
         evidence = replace(
             crossing.evidence, place=tc, below=below, above=above, drift=self._drift(crossing),
             largest_miss=max(self._largest_miss(crossing), self._unused_miss(crossing)),
@@ -164,21 +171,32 @@ class CrossingFit:
             return None
         return value + change, slope[0], rate, reading.means[0]
 
-    def _parting(self, tc: Estimate, edge: float) -> tuple[float, float]:
-        """How clearly the sizes part toward this edge, and how much larger that shows the error to be.
+    def _parting(self, crossing: Crossing, edge: float) -> float:
+        """In errors, how clearly the sizes part between Tc and this edge, in the order that a crossing gives them.
 
-        At a trial temperature the fit's step, over its error, is the score test of Tc lying there.
+        It assumes no correction. Each temperature is asked by itself, and together with those nearer to Tc.
         """
-        direction, clearest, growth = np.sign(edge - tc.value), 0.0, None
-        for distance in np.unique(np.minimum(np.r_[DISTANCES, np.inf], abs(edge - tc.value) / tc.error)):
-            if tangents := self.tangents(tc.value + direction * distance * tc.error):
-                step = self._fit(tangents).estimate()
-                clearest = max(clearest, -direction * step.value / step.error)
-                if clearest >= priors.CLEAR - 1 and growth is None:
-                    growth = distance / clearest
-                if clearest >= priors.CLEAR:
-                    break
-        return float(clearest), float(growth or 1)
+        tc, span = crossing.tc, edge - crossing.tc.value
+        order = np.sign(span * (crossing.slopes[-1] - crossing.slopes[0]))
+        nearest = min(DISTANCE * tc.error / (abs(span) or 1), 1 / PLACES)
+        clearest, total = 0.0, np.zeros(())
+        for share in np.unique(np.r_[np.geomspace(nearest, 1, PLACES), np.linspace(0, 1, PLACES + 1)[2:]]):
+            if (tangents := self.tangents(tc.value + share * span)) is None:
+                continue
+            trends = [order * tangents.trend(first) for first in {0, (len(tangents.curves) - 1) // 2}]
+            total = total + trends[0] / spread(trends[0]) * share**0.5
+            if (clearest := max(clearest, *(z[0] / spread(z) for z in (*trends, total)))) >= priors.CLEAR:
+                break
+        return float(clearest)
+
+    def _growth(self, tc: Estimate, edge: float) -> float:
+        """How much the curves' bending toward this edge enlarges the error, from the fit's step back from there."""
+        distance = min(DISTANCE, abs(edge - tc.value) / tc.error)
+        direction = np.sign(edge - tc.value)
+        if distance < 1 or (tangents := self.tangents(tc.value + direction * distance * tc.error)) is None:
+            return 1.0
+        step = self._fit(tangents).estimate()
+        return distance / float(np.clip(-direction * step.value / step.error, distance / MOST_GROWTH, distance))
 
     def _drift(self, crossing: Crossing) -> Estimate:
         lengths = lengths_of(crossing.tangents.curves, self.scaling)

@@ -138,7 +138,7 @@ class Linearised:
         shares = 1, scales.share**LEADING_SHARE, scales.share, scales.logarithms
         corrections = [share * columns for share, columns in zip(shares, known[scales.omega], strict=True) if share]
         span = np.ptp(self.shape.value) + self.form.height
-        # The parameters' own priors are far wider than any fit that may be quoted. They only keep a hopeless one finite.
+        # The parameters' own priors are far wider than any quoted error. They only keep a hopeless fit finite.
         widths = np.r_[
             30 * np.array([abs(self.form.width), 1, 1])[self.free],
             10 * np.abs(self.shape.value).max() + span,
