@@ -135,13 +135,14 @@ def _drift(fit: BinderFit, expected: Scaling, departs: bool) -> Remark | None:
     if fit.laws is None or (effective := fit.laws.effective()) is None:
         return None
     small, large = effective
-    moved = max(
-        small.inverse_nu.deviation(large.inverse_nu.value, large.inverse_nu.error),
-        small.beta_over_nu.deviation(large.beta_over_nu.value, large.beta_over_nu.error),
-    )
-    unsettled = fit.scaling.correction_length > priors.SETTLED_SHARE * fit.laws.lengths[-1]
-    if moved < priors.CLEAR or not (
-        unsettled or (departs and fit.excludes(expected) and fit.scaling.correction_length)
+    changes = [
+        (small.inverse_nu, large.inverse_nu, priors.SETTLED_CHANGE * large.inverse_nu.value),
+        (small.beta_over_nu, large.beta_over_nu, priors.SETTLED_CHANGE / 2 / (expected.in_sites + 1)),
+    ]
+    excluded = departs and fit.excludes(expected)
+    if not fit.scaling.correction_length or not any(
+        early.deviation(late.value, late.error) > priors.CLEAR and (excluded or abs(early.value - late.value) > least)
+        for early, late, least in changes
     ):
         return None
     return Remark(

@@ -13,6 +13,8 @@ SLOPE_PRIOR, WINDOW_PRIOR = 1.2, 0.2
 """The size of the analytic corrections to a slope in T, and to a threshold that was learned in a window of T."""
 SURFACE_PRIOR = 0.6
 """The size of the correction in 1/L that an open boundary adds, which moves each side by about two sites."""
+THIN_NOISE = 0.25
+"""Noise on the scale of a crossing counts for root 2 times as much at this size, and for twice as much at most."""
 LENGTH_STEP, LENGTH_PENALTY = 2.0, 1.0
 """Each trial length of the corrections is this much longer than the last, and less probable by this much in ln."""
 
@@ -32,7 +34,7 @@ LIKE_THE_VOLUME, LIKE_THE_VOLUME_IF_LIKELY = 0.85, 0.72
 """1/nu over the dimension, from which on a transition may be first order. The four-state Potts model has 0.75."""
 LOW_CROSSING = 0.85
 """The share of a class's usual crossing height below which a box counts as open or long. Open ones reach about 0.65."""
-SETTLED_SHARE = 0.25
-"""Exponents count as settled while the corrections' length is under this share of the largest size."""
+SETTLED_CHANGE = 0.06
+"""From smaller to larger sizes, a settled 1/nu changes by less than this share, and beta/nu by less than half of it."""
 LEAST_APART = 0.8
 """Two estimators' difference has at least this share of the larger error, since its own error is noisy."""

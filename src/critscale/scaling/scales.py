@@ -35,12 +35,16 @@ class Scale:
         return 1 / (value - self.lowest) + 1 / (self.highest - value) or 1.0
 
     def stretched(self, values: Floats) -> Floats:
-        """A value and its replicates on this scale. The replicates follow linearly, so none leaves the bounds."""
+        """A value and its replicates on this scale. The replicates follow linearly, so none leaves the bounds.
+
+        A large noise is enlarged further: a few rare samples then decide both the value and its error.
+        """
         value = float(values[0])
         if not math.isfinite(self.highest):
             return values
         centre = np.log((value - self.lowest if math.isfinite(self.lowest) else 1) / (self.highest - value))
-        return centre + self.rate(value) * (values - value)
+        noise = self.rate(value) * (values - value)
+        return centre + noise * min(math.hypot(1, float(np.std(noise[1:])) / priors.THIN_NOISE), 2)
 
     def restore(self, stretched: float) -> float:
         if not math.isfinite(self.highest):

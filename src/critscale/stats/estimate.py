@@ -32,7 +32,9 @@ class Estimate:
         return Estimate(value, abs(derivative) * self.statistical, abs(derivative) * self.systematic)
 
     def reciprocal(self) -> "Estimate":
-        return self.mapped(1 / self.value, self.value**-2)
+        """With the error of its wider side, as it is two errors from the value."""
+        size = abs(self.value)
+        return self.mapped(1 / self.value, 1 / (size * max(size - 2 * self.error, size / 2)))
 
     def deviation(self, other: float, other_error: float = 0.0) -> float:
         """How many errors lie between this and another number."""

@@ -34,6 +34,7 @@ def assumptions(outcome: Outcome, readout: Readout | None) -> dict[str, Any]:
         return {}
     assumed = _corrections(outcome.scaling) | {
         "crossing_prior_factor": priors.CROSSING_FACTOR,
+        "thin_noise": priors.THIN_NOISE,
         "slope_prior": priors.SLOPE_PRIOR,
         "correction_length_prior": [priors.LENGTH_STEP, priors.LENGTH_PENALTY],
     }

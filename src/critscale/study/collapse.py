@@ -92,7 +92,7 @@ def collapse(
         tc=(found.centre if tc is None else Estimate(tc, 0.0)) if found else None,
         headline="collapse" if found else None,
         exponents={
-            "nu": _reciprocal(answer.power) if answer.power and nu is None else None,
+            "nu": answer.power.reciprocal() if answer.power and nu is None else None,
             "beta_over_nu": kappa,
             "gamma_over_nu": kappa.mapped(-kappa.value, 1) if kappa and kappa.value < -2 * kappa.error else None,
         },
@@ -122,11 +122,6 @@ def _points(table: Averages, limits: tuple[float, float] | None, notes: list[str
         listed = ", ".join(f"{size:g}" for size in thin[:8])
         notes.append(f"Size(s) {listed} have fewer than {FEWEST_POINTS} points, and were left out.")
     return points[~np.isin(points.size, thin)]
-
-
-def _reciprocal(power: Estimate) -> Estimate:
-    """With the error of its wider side, at two errors from the value."""
-    return power.mapped(1 / power.value, 1 / (power.value * (power.value - 2 * power.error)))
 
 
 def _about_errors(found: Collapse) -> list[str]:
