@@ -60,7 +60,7 @@ _REMEDIES = {
     Asker.SAMPLES: {
         Need.PRECISION: "Sample for longer{where}.",
         Need.LARGER_SIZES: "Add larger sizes{where}.",
-        Need.MORE_SIZES: "Add sizes, small ones too{where}.",
+        Need.MORE_SIZES: "Add sizes{where}, small ones too.",
         Need.POINTS: "Sample every size{where}.",
         Need.EQUILIBRIUM: "Check that the chains are in equilibrium, and run them for longer{where}.",
         Need.DESCRIPTION: "Check --dim, --model and --boundary. If they are right, add larger sizes.",

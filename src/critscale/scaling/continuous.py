@@ -11,7 +11,7 @@ from critscale.models.universality import Scaling
 from critscale.scaling import priors
 from critscale.scaling.advice import Need, Remark, refusal
 from critscale.scaling.coexistence import Peaks
-from critscale.scaling.corrections import with_fitted_length
+from critscale.scaling.corrections import microscopic_length, with_fitted_length
 from critscale.scaling.criteria import objection
 from critscale.scaling.crossing import Crossing, CrossingFit
 from critscale.scaling.curves import Curve
@@ -52,11 +52,13 @@ class BinderFit:
         """Of the crossing, as a share of the cumulant's range."""
         return float(1.5 * self.scaling.as_ising(np.median([BINDER.restore(v) for v in self.crossing.values[-3:]])))
 
-    def excludes(self, expected: Scaling) -> bool:
+    def deviation(self, expected: Scaling) -> float:
+        """In errors, how far the exponents lie from the expected class's."""
         known = expected.universality
-        if self.exponents is None or known is None:
-            return False
-        return self.exponents.deviation(known.nu, known.beta_over_nu, known.slack) > priors.CONTRADICTED
+        return self.exponents.deviation(known.nu, known.beta_over_nu, known.slack) if self.exponents and known else 0.0
+
+    def excludes(self, expected: Scaling) -> bool:
+        return self.deviation(expected) > priors.CONTRADICTED
 
 
 def fit_binder(curves: Sequence[Curve], expected: Scaling, start: float, peaks: Sequence[Peaks]) -> Outcome:
@@ -139,8 +141,10 @@ def _drift(fit: BinderFit, expected: Scaling, departs: bool) -> Remark | None:
         (small.inverse_nu, large.inverse_nu, priors.SETTLED_CHANGE * large.inverse_nu.value),
         (small.beta_over_nu, large.beta_over_nu, priors.SETTLED_CHANGE / 2 / (expected.in_sites + 1)),
     ]
-    excluded = departs and fit.excludes(expected)
-    if not fit.scaling.correction_length or not any(
+    excluded, length = departs and fit.excludes(expected), fit.scaling.correction_length
+    # The shortest length can win by chance in an ordinary system, whose exponents then still end at its class's.
+    crosses_over = length > microscopic_length(expected) or (length and fit.deviation(expected) > priors.DOUBTFUL)
+    if not crosses_over or not any(
         early.deviation(late.value, late.error) > priors.CLEAR and (excluded or abs(early.value - late.value) > least)
         for early, late, least in changes
     ):

@@ -18,6 +18,8 @@ THIN_NOISE = 0.25
 LENGTH_STEP, LENGTH_PENALTY = 2.0, 1.0
 """Each trial length of the corrections is this much longer than the last, and less probable by this much in ln."""
 
+DOUBTFUL = 2.0
+"""The number of errors at which a departure from a class counts, together with other signs."""
 CLEAR = 3.0
 """The number of errors at which something that a critical point must show counts as shown."""
 CONTRADICTED = 4.0

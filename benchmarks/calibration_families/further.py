@@ -1,0 +1,68 @@
+"""Two families that were devised after the fits were fixed, as a test of inputs that they were not tuned on."""
+
+import numpy as np
+import pandas as pd
+from scipy.optimize import brentq
+from scipy.sparse import coo_array
+from scipy.sparse.csgraph import connected_components
+
+from calibration_families.case import Case, exponents_of
+from calibration_families.planar import with_couplings
+from calibration_families.tables import as_published, grids, log_uniform, some
+from critscale.models.universality import POTTS_3
+from critscale.systems.catalogue import as_system
+
+
+def uneven_potts(rng: np.random.Generator) -> Case:
+    """Three states on a square, triangular or honeycomb lattice, with each coupling between 0.05 and 2.
+
+    Duality and the star-triangle relation give Tc, in terms of v = exp(J/T) - 1.
+    """
+    name = str(rng.choice(["square", "triangular", "honeycomb"]))
+    couplings = np.exp(rng.uniform(np.log(0.05), np.log(2), len(as_system(name).bonds)))
+
+    def balance(temperature: float) -> float:
+        v = np.expm1(couplings / temperature)
+        pairs = (v.sum() ** 2 - v @ v) / 2
+        return {"square": pairs - 3, "triangular": v.prod() + pairs - 3, "honeycomb": v.prod() - 3 * v.sum() - 9}[name]
+
+    lattice, tc = with_couplings(as_system(name), couplings), brentq(balance, 0.015, 10, xtol=1e-13)
+    return Case(lattice.name, "tc", lattice, {"model": "potts:q=3"}, tc, exponents_of(POTTS_3))
+
+
+def _cluster_sizes(rng: np.random.Generator, size: int, chance: float, on_torus: bool, copies: int) -> np.ndarray:
+    """(copies, sites): the size of each site's cluster, on a square torus or a random graph of that mean degree."""
+    sites = size**2 if on_torus else size
+    if on_torus:
+        grid = np.arange(copies * sites).reshape(copies, size, size)
+        ends = np.hstack([[grid.ravel(), np.roll(grid, 1, axis).ravel()] for axis in (1, 2)])
+        ends = ends[:, rng.random(ends.shape[1]) < chance]
+    else:
+        copy = np.repeat(np.arange(copies), rng.poisson(chance * sites / 2, copies))
+        ends = copy * sites + rng.integers(sites, size=(2, len(copy)))
+    graph = coo_array((np.ones(ends.shape[1], bool), tuple(ends)), shape=(copies * sites,) * 2)
+    labels = connected_components(graph, directed=False)[1]
+    return np.bincount(labels)[labels].reshape(copies, sites)
+
+
+def percolation(rng: np.random.Generator) -> Case:
+    """Bonds on the square lattice, or the giant component of a random graph: its share, or the mean cluster size."""
+    on_torus, name = bool(rng.integers(2)), str(rng.choice(["largest", "mean_size"]))
+    if on_torus:
+        symbol, sizes, pc, nu, powers = "L", some(rng, [8, 12, 16, 24, 32, 48], 5), 0.5, 4 / 3, (5 / 48, -43 / 24)
+    else:
+        symbol, sizes, pc, nu, powers = "N", some(rng, [125, 250, 500, 1000, 2000, 4000], 5), 1.0, 3.0, (1 / 3, -1 / 3)
+    copies, rows = round(log_uniform(rng, 100, 800)), []
+    for size, grid in grids(rng, pc, sizes, lambda size: size ** (-1 / nu), (9, 22)).items():
+        for chance in grid:
+            clusters = _cluster_sizes(rng, size, chance, on_torus, copies)
+            values = clusters.max(axis=1) / clusters.shape[1] if name == "largest" else clusters.mean(axis=1)
+            rows.append((size, chance, values.mean(), values.std() / np.sqrt(copies - 1)))
+    exponents = {"nu": nu, "beta_over_nu": powers[name == "mean_size"]}
+    frame = pd.DataFrame(rows, columns=["L", "T", name, "err"])
+    case = as_published(rng, Case(f"{name} {symbol}={sizes} x{copies}", "collapse", frame, {}, pc, exponents))
+    case.given.rename(columns={"L": symbol}, inplace=True)
+    return case
+
+
+FAMILIES = {"Potts with unequal couplings": uneven_potts, "percolation tables": percolation}
