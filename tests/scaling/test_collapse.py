@@ -47,7 +47,7 @@ def test_strong_corrections_are_covered():
 
 def test_fixed_parameters_are_assumed_and_not_fitted():
     frame = table(order, kappa=0.3)
-    free, fixed = critscale.collapse(frame), critscale.collapse(frame, nu=NU, beta_over_nu=0.3, omega=1)
+    free, fixed = critscale.collapse(frame, omega=1), critscale.collapse(frame, nu=NU, beta_over_nu=0.3, omega=1)
     assert [fixed.assumed[name] for name in ("nu", "beta_over_nu", "omega")] == [NU, 0.3, 1]
     assert not any(fixed.exponents.values())
     assert fixed.tc.error < free.tc.error

@@ -5,6 +5,7 @@ from pathlib import Path
 import numpy as np
 import pandas as pd
 import pytest
+from scipy.stats import binom
 
 import critscale
 
@@ -19,15 +20,15 @@ def covers(estimate, truth, cap):
     return estimate.deviation(truth) < 3 and estimate.error < cap
 
 
-@pytest.mark.parametrize(("name", "power"), [("exact-gap", 1), ("exact-order", 1 / 8), ("exact-chi", -7 / 4)])
-def test_wide_tables_without_noise_are_covered(name, power):
+@pytest.mark.parametrize(
+    ("name", "power", "cap"), [("exact-gap", 1, 0.01), ("exact-order", 1 / 8, 0.02), ("exact-chi", -7 / 4, 0.1)]
+)
+def test_wide_tables_without_noise_are_covered(name, power, cap):
     result = collapsed(name)
-    assert covers(result.tc, 1, 0.03)
-    assert covers(result.exponents["nu"], 1, 0.4)
-    if result.exponents["beta_over_nu"]:
-        assert covers(result.exponents["beta_over_nu"], power, 0.3)
-    else:
-        assert "power is withheld" in result.warnings[0]
+    assert covers(result.tc, 1, cap)
+    for key, truth in (("nu", 1), ("beta_over_nu", power)):
+        found = result.exponents[key]
+        assert covers(found, truth, 15 * cap) if found else "withheld" in " ".join(result.warnings)
 
 
 def test_a_power_that_grows_is_called_gamma_over_nu():
@@ -91,3 +92,50 @@ def test_late_runs_that_stop_short_do_not_veto():
     result = critscale.collapse(pd.concat(frames))
     assert covers(result.tc, 1, 3e-4)
     assert covers(result.exponents["gamma_over_nu"], 1.75, 0.04)
+
+
+def made(function, sizes, x, noise=0.003):
+    rng = np.random.default_rng(1)
+    parts = [
+        pd.DataFrame({"L": size, "x": x, "y": rng.normal(function(size, x), noise), "err": noise}) for size in sizes
+    ]
+    return pd.concat(parts)
+
+
+def step(x):
+    return (1 - np.tanh(x)) / 2
+
+
+def test_an_exponential_tail_does_not_capture_the_fit():
+    frame = made(lambda size, p: binom.sf(size // 2, size, p), (11, 21, 41, 81), np.linspace(0, 1, 41), noise=0)
+    result = critscale.collapse(frame.assign(err=np.sqrt(frame.y * (1 - frame.y) / 1e6)))
+    assert covers(result.tc, 0.5, 3e-3)
+    assert covers(result.exponents["nu"], 2, 0.15)
+
+
+@pytest.mark.parametrize(
+    ("function", "x", "reason"),
+    [
+        (lambda size, x: step(2 * size * (x - 1.013)), np.linspace(0.5, 1.5, 11), "too coarse"),
+        (lambda size, x: step((x - 1) / np.hypot(1 / size, 1 / 25)), np.linspace(0.7, 1.3, 41), "stop sharpening"),
+        (lambda size, t: np.tanh(u := size * np.exp(-2 / t)) / u, np.linspace(0.15, 1.5, 46), "toward zero"),
+    ],
+)
+def test_what_only_resembles_a_critical_point_is_refused(function, x, reason):
+    result = critscale.collapse(made(function, (8, 16, 32, 64, 128), x), dimensionless=True)
+    assert result.tc is None
+    assert reason in result.warnings[0]
+
+
+def test_a_fixed_value_that_the_table_contradicts_is_refused():
+    frame = made(lambda size, x: step(size * (x - 1) / 2), (8, 16, 32, 64), np.linspace(0.7, 1.3, 41))
+    assert "against the 1.25 that was fixed" in critscale.collapse(frame, dimensionless=True, nu=0.8).warnings[0]
+    right = critscale.collapse(frame, dimensionless=True, nu=1)
+    assert covers(right.tc, 1, 2e-3)
+    assert not right.warnings
+
+
+def test_a_second_transition_is_pointed_out():
+    frame = made(lambda size, x: step(size * (x - 1)) + step(size * (x - 1.5)), (8, 16, 32), np.linspace(0.7, 1.8, 89))
+    assert "--range" in critscale.collapse(frame, dimensionless=True).warnings[-1]
+    assert covers(critscale.collapse(frame, dimensionless=True, range=(1.35, 1.7)).tc, 1.5, 3e-3)

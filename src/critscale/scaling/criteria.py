@@ -28,6 +28,8 @@ class Evidence:
     """In errors, how far a second estimator on the same data lies from the first."""
     sharpening: Estimate | None = None
     """1/nu, where no expected class vouches for it."""
+    fading: float = 0.0
+    """In errors, how far the sharpening of the largest sizes has fallen below a good share of the smaller ones'."""
 
 
 def objection(evidence: Evidence, control: str = "T") -> Remark | None:
@@ -43,6 +45,9 @@ def objection(evidence: Evidence, control: str = "T") -> Remark | None:
     if not priors.HEIGHTS[0] < evidence.height < priors.HEIGHTS[1]:
         phase = "disordered" if evidence.height < 0.5 else "ordered"
         return refusal(f"the curves meet {near} only where all sizes are {phase} alike", Need.LARGER_SIZES)
+    if evidence.fading > priors.CLEAR:
+        reason = f"the largest sizes stop sharpening {near}, as at a crossover or a rounded transition"
+        return refusal(reason, Need.LARGER_SIZES)
     if evidence.p_value < priors.HOPELESS_FIT:
         return refusal(f"no scaling form fits the sizes {near}", Need.EQUILIBRIUM, around)
     if min(evidence.below, evidence.above) < priors.CLEAR:

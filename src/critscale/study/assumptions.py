@@ -68,7 +68,10 @@ def table_assumptions(answer: Answer, question: Question) -> dict[str, Any]:
     }
     if question.fixed.kappa == 0:
         return assumed | {"factor_share": forms.PLAIN_FACTOR}
-    return assumed | {"background_prior": forms.BACKGROUND_PRIOR, "background_probability": windows.BACKGROUND_CHANCE}
+    return assumed | {
+        "background_prior": forms.BACKGROUND_PRIOR,
+        "background_probabilities": list(windows.BACKGROUND_CHANCES),
+    }
 
 
 def _corrections(scaling: Scaling) -> dict[str, Any]:

@@ -127,7 +127,7 @@ def _points(table: Averages, limits: tuple[float, float] | None, notes: list[str
 def _about_errors(found: Collapse) -> list[str]:
     if not found.fit.model.points.weighed:
         return ["The table has no errors, so the points' scatter stood in for them. That assumes independent points."]
-    if found.scatter > 1:
+    if found.scatter > 1.3:
         return [
             f"The errors are too small: the points scatter {found.scatter:.2g} times as far, and the errors were "
             "enlarged to match. Check them for autocorrelation."

@@ -28,7 +28,7 @@ ENLARGING_PENALTY = 3.0
 """In ln(evidence): what it takes to distrust a table's own errors."""
 ROUGH = 0.25
 """This share of the misfit is not smooth. Without it, a fit of exact data would follow their last digits."""
-SHARES = {3.0: 0.05, 1.0: 0.35, 1 / 3: 0.35, 1 / 9: 0.25}
+SHARES = {3.0: 0.1, 1.0: 0.35, 1 / 3: 0.35, 1 / 9: 0.2}
 """The shares of their priors that the corrections may have, each with its probability."""
 LEADING_SHARE = 0.5
 """The leading corrections have this power of that share."""
@@ -125,6 +125,8 @@ class Linearised:
 
     def cost(self, parameters: Floats, scales: Scales) -> float:
         """The chi^2 of other parameters. The corrections stay as they are, or their size would steer it."""
+        if self.form.background:  # it is part of the curve, and must follow kappa
+            return self._held_at(parameters, scales)[1].chi_square
         lift = self.form.lift(self.points, self.parameters) / self.form.lift(self.points, parameters)
         basis = _basis(self.form.variable(self.points, parameters))[0] * lift[:, None]
         return self._solved(self.axes[0] @ basis, scales).chi_square
@@ -158,10 +160,14 @@ class Linearised:
 
     def moved(self, parameters: Floats, scales: Scales) -> "Linearised":
         """At these parameters, with f fitted anew."""
-        variable = self.form.variable(self.points, parameters)
-        there = replace(self, parameters=parameters, shape=self.shape._replace(variable=variable))
-        coefficients = there._solved(there._turned[1][:, len(self.free) :], scales).coefficients[: DEGREE + 1]
-        return replace(there, shape=Shape(variable, *(part @ coefficients for part in there.basis)))
+        there, solution = self._held_at(parameters, scales)
+        value, slope = (part @ solution.coefficients[: DEGREE + 1] for part in there.basis)
+        return replace(there, shape=Shape(there.shape.variable, value, slope))
+
+    def _held_at(self, parameters: Floats, scales: Scales) -> tuple["Linearised", Solution]:
+        shape = self.shape._replace(variable=self.form.variable(self.points, parameters))
+        there = replace(self, parameters=parameters, shape=shape)
+        return there, there._solved(there._turned[1][:, len(self.free) :], scales)
 
     def moments(self, solution: Solution, scatter: float) -> tuple[Floats, Floats, Floats]:
         """The three parameters, how each follows the points' noise in units of its size, and their variances."""
@@ -215,8 +221,8 @@ class Fit:
 
     @property
     def noise(self) -> float:
-        """A typical point's, as a share of the curves' height."""
-        return float(self.scales.scatter * np.median(self.model.errors) / self.model.form.height)
+        """That of the noisier points, as a share of the curves' height."""
+        return float(self.scales.scatter * np.quantile(self.model.errors, 0.75) / self.model.form.height)
 
 
 def fit_collapse(
@@ -224,7 +230,11 @@ def fit_collapse(
 ) -> Fit:
     """Gauss-Newton steps in the `free` parameters. `scatters` are the sizes that the noise may have."""
     if scatters is None:
-        scatters = [s for s in SCATTERS if not points.weighed or s == 1 or (s > 1 and points.independent == 1)]
+        scatters = [
+            s
+            for s in SCATTERS
+            if not points.weighed or s == 1 or (1 < s <= points.most_scatter and points.independent == 1)
+        ]
     scales = scales if scales.omega in form.omegas else replace(scales, omega=next(iter(form.omegas)))
     variable = form.variable(points, start)
     basis, slopes = (part[:, : 2 + min(5, len(points) // 5)] for part in _basis(variable))

@@ -14,7 +14,7 @@ OMEGAS = {0.5: 0.15, 1.0: 0.5, 2.0: 0.35}
 """The correction exponents in L, each with its probability."""
 CORRECTION_PRIOR, SHAPE_PRIOR, ANALYTIC_PRIOR = 0.7, 0.3, 0.5
 """At the microscopic length: of a factor on y or a shift or stretch of X; of a change of shape; of analytic terms."""
-PLAIN_FACTOR = 0.4
+PLAIN_FACTOR = 0.7
 """The share of its prior that a factor on y has, if y has no dimension."""
 LEAST_PRIOR = 0.15
 """Of a correction in 1/size that is always allowed, since few sizes cannot tell it from a faster one."""
@@ -69,7 +69,7 @@ class PowerLaw:
         return self.variable(points, parameters) * (points.size / self.micro) ** -parameters[POWER]
 
     def longest_steps(self, points: Points, parameters: Floats) -> Floats:
-        return np.array([self.width / 2, 0.3 * parameters[POWER], 0.5])
+        return np.array([self.width / 2, 0.3 * parameters[POWER], 0.15 if self.background else 0.5])
 
     def terms(self, points: Points, parameters: Floats, shape: Shape, omega: float) -> Terms:
         z, t = (points.size / self.micro) ** -omega, self.distance(points, parameters)
@@ -126,6 +126,14 @@ class PowerLaw:
         share = float(np.clip(distance[bent].min(initial=1), 0.2, 1))
         height = np.clip(3 * share * steepest, self.height / 5, self.height)
         return replace(self, width=share * self.width, height=float(height))
+
+
+@dataclass(frozen=True)
+class Uncorrected(PowerLaw):
+    """It gives the effective values of a few sizes."""
+
+    def terms(self, points: Points, parameters: Floats, shape: Shape, omega: float) -> Terms:
+        return Terms(*[np.empty((len(points), 0))] * 4)
 
 
 @dataclass(frozen=True)

@@ -69,6 +69,14 @@ class Trend:
             return False
         return bool(abs(np.median(self.slope[rows]) / self.slope[self.peak]) + self.mean(rows).error < most)
 
+    def crossings(self) -> Floats:
+        """Where the order of the sizes turns round, between places at which they clearly differ."""
+        clear = np.abs(self.slope) > np.maximum(
+            priors.CONTRADICTED * self.error, PARTED * np.abs(self.slope).max(initial=0)
+        )
+        x, turns = self.x[clear], np.flatnonzero(np.diff(np.sign(self.slope[clear])))
+        return (x[turns] + x[turns + 1]) / 2
+
     def lack(self, dimensionless: bool) -> Remark | None:
         """What shows without any fit that the table cannot hold a critical point."""
         z = self.slope / self.error

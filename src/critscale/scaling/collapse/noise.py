@@ -6,6 +6,7 @@ import numpy as np
 from scipy.ndimage import median_filter
 
 from critscale.arrays import Array, Floats
+from critscale.scaling.advice import Need, Remark, refusal
 from critscale.scaling.collapse.fit import SCATTERS, Fit, Scales, fit_collapse
 from critscale.scaling.collapse.forms import PowerLaw
 from critscale.scaling.collapse.points import Points
@@ -18,6 +19,8 @@ SHARED_BELOW = 0.45
 """Points that scatter by less than this share of their errors have them in common with their neighbours."""
 ENLARGED_ABOVE = 1.6
 """Errors that are this much too small are enlarged at once. Each fit judges a smaller excess for itself."""
+LEAST_ERROR, LONGEST_STEP = 1e-5, 0.45
+"""As shares of a curve's range."""
 NEIGHBOURS = 6
 """Missing errors come from the scatter of about this many points on each side."""
 
@@ -28,24 +31,54 @@ def examined(points: Points, form: PowerLaw, parameters: Floats) -> tuple[Points
     if points.weighed:  # a point whose error came out small by chance is often biased, as when rare events were missed
         usual = np.concatenate([median_filter(curve.error, 5, mode="nearest") for curve in points.curves()])
         points = replace(points, error=np.maximum(points.error, usual))
-    rough = np.median(np.concatenate([np.abs(_bends(curve)) / curve.error[1:-1] for curve in points.curves()]))
-    first = Scales(min(SCATTERS, key=lambda scatter: abs(np.log(scatter / (1.2 * rough + 1e-9)))))
-    fit = fit_collapse(points, form, parameters, held, first, SCATTERS)
+    floors = np.concatenate([np.full(len(curve), LEAST_ERROR * np.ptp(curve.y)) for curve in points.curves()])
+    points = replace(points, error=np.maximum(points.error, floors))
+    rough = roughness(points)
+    points = replace(points, most_scatter=max(1, 1.4 * rough) if points.weighed else np.inf)
+    scatters = [scatter for scatter in SCATTERS if scatter <= points.most_scatter]
+    first = Scales(min(scatters, key=lambda scatter: abs(np.log(scatter / (rough + 1e-9)))))
+    fit = fit_collapse(points, form, parameters, held, first, scatters)
     if not points.weighed:
         points = replace(points, error=points.error * _local_scatter(fit, robust=True))
         fit = fit_collapse(points, form, parameters, held, Scales(), SCATTERS)
     spikes = np.concatenate([_spikes(curve) for curve in points.curves()])
     while np.any(outlying := _outliers(fit, spikes[kept])) and kept.mean() > 1 - MOST_OUTLIERS:
         kept[np.flatnonzero(kept)[outlying]] = False
-        fit = fit_collapse(points[kept], form, parameters, held, fit.scales, SCATTERS)
+        fit = fit_collapse(points[kept], form, parameters, held, fit.scales, scatters)
     clean = points[kept]
     if not points.weighed:
         clean = replace(clean, error=clean.error * _local_scatter(fit, robust=False))
     elif fit.scales.scatter < SHARED_BELOW:
         clean = replace(clean, independent=max(fit.scales.scatter, 0.03))
     elif fit.scales.scatter > ENLARGED_ABOVE:
-        clean = replace(clean, error=clean.error * fit.scales.scatter, enlarged=fit.scales.scatter)
+        clean = replace(clean, error=clean.error * fit.scales.scatter, enlarged=fit.scales.scatter, most_scatter=2.0)
     return clean, points[~kept]
+
+
+def roughness(points: Points) -> float:
+    """The points' scatter around their neighbours, in errors. No collapse enters it, and little of their shape."""
+    second = [_bends(curve) / curve.error[1:-1] for curve in points.curves()]
+    fourth = np.concatenate([np.diff(bends, 2) / 2 for bends in second])
+    # The factors are one over the medians for unit noise.
+    scatters = [
+        1.2 * np.median(np.abs(np.concatenate(second))),
+        0.71 * np.median(np.abs(fourth)) if len(fourth) > 10 else np.inf,
+    ]
+    return float(min(scatters))
+
+
+def coarseness(points: Points) -> Remark | None:
+    """Why the grid is too coarse, unless two sizes take several steps to pass through their range."""
+    places = []
+    for curve in points.curves():
+        noise = np.hypot(curve.error[1:], curve.error[:-1]) if points.weighed else np.median(np.abs(_bends(curve)))
+        steps = np.abs(np.diff(curve.y)) - 3 * noise
+        if steps.max() > LONGEST_STEP * np.ptp(curve.y):
+            places.append(curve.x[np.argmax(steps) :][:2])
+    if len(points.sizes) - len(places) >= 2:
+        return None
+    reason = "the grid is too coarse: nearly all sizes pass through much of their range in one step"
+    return refusal(reason, Need.POINTS, (float(np.min(places)), float(np.max(places))))
 
 
 def _outliers(fit: Fit, spikes: Array) -> Array:

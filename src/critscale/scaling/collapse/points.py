@@ -24,6 +24,8 @@ class Points:
     """The share of each error that neighbouring points do not have in common."""
     enlarged: float = 1.0
     """The errors, in units of those that the table has."""
+    most_scatter: float = np.inf
+    """In errors: the most noise that the points' roughness allows. What a fit leaves beyond it is misfit."""
 
     def __len__(self) -> int:
         return len(self.x)

@@ -9,6 +9,8 @@ from critscale.scaling.collapse.points import Points
 
 CENTRES, POWERS = 60, np.r_[0, np.geomspace(0.15, 3.5, 18)]
 PAIRS, PROBES, SPANS = 5, 16, 4
+TAIL_PENALTY = 0.3
+"""An exponential tail overlays itself anywhere, given a large enough power. So a large kappa counts against a start."""
 CLOSEST = 0.03
 """Overlays that are better than this share of the curves' distance count alike, since corrections spoil any overlay."""
 
@@ -54,6 +56,8 @@ def _scores(pairs: list[tuple[Points, Points]], centres: Floats, fixed: Critical
     powers = POWERS if fixed.power is None else np.array([0, fixed.power])
     gains = np.array([_gains(*pair, centres, powers, kappas) for pair in pairs])
     scores = np.sum(gains * covers[..., None], axis=0) / np.maximum(covers.sum(axis=0), min(2, len(pairs)))[:, None]
+    if fixed.kappa is None:
+        scores *= 1 / (1 + TAIL_PENALTY * np.maximum(kappas[:, None] - 0.6, 0))
     return scores.min(axis=1), np.column_stack([centres, powers[1 + scores.argmin(axis=1)], kappas])
 
 
@@ -73,7 +77,10 @@ def _gains(small: Points, large: Points, centres: Floats, powers: Floats, kappas
     noise = np.interp(own, small.x, small.error) * small.weighed
     shared = (small.x[0] <= own) & (own <= small.x[-1]) & (large.x[0] <= there) & (there <= large.x[-1])
     # The unstretched curve is continued flat, which only understates the distance where it has no points.
-    left, before = (np.sum((np.abs(first - y) + noise / 2) * shared, axis=-1) for y in (second, second[:, :1]))
+    left, lifted, plain = (
+        np.sum((np.abs(first - y) + noise / 2) * shared, axis=-1) for y in (second, second[:, :1], second[:, :1] / lift)
+    )
+    before = np.minimum(lifted, plain)
     floor = np.sum((3e-3 * np.abs(first) + 1e-3 * np.ptp(small.y)) * shared, axis=-1) + 1e-300
     gains = np.log(CLOSEST + (left + floor) / (before + floor)) * shared.mean(axis=-1) ** 0.5
     return np.sort(gains[:, 1:], axis=-1)[..., : SPANS // 2].mean(axis=-1)

@@ -13,10 +13,10 @@ from critscale.scaling.bkt import STEEPEST
 from critscale.scaling.collapse.fit import Scales, fit_collapse
 from critscale.scaling.collapse.forms import CENTRE, KAPPA, POWER, PowerLaw
 from critscale.scaling.collapse.merging import Trend, bkt_collapse
-from critscale.scaling.collapse.noise import examined, gross_outliers
+from critscale.scaling.collapse.noise import coarseness, examined, gross_outliers, roughness
 from critscale.scaling.collapse.points import Points
 from critscale.scaling.collapse.start import Critical, first_collapse
-from critscale.scaling.collapse.windows import Collapse, collapse_outward, windows
+from critscale.scaling.collapse.windows import Collapse, collapse_outward, effective_powers, windows
 from critscale.scaling.criteria import Evidence, objection
 from critscale.stats.estimate import Estimate
 
@@ -25,6 +25,10 @@ WORST_MISFIT, WORST_SCATTER = 0.06, 0.15
 """As shares of the curves' height: beyond them the points do not collapse, whatever their errors say."""
 QUIET = 0.01
 """Noise below this share of the height lets a first fit show where the curves bend."""
+LASTING_SHARE = 0.6
+"""The share of the smallest sizes' effective 1/nu that the largest must keep."""
+FARTHEST_BKT = 0.5
+"""How far a BKT transition may lie from where the sizes differ most, as a share of that place."""
 MERGED = 0.02
 """Curves have merged where they differ by less than this share of their largest difference. Binder's part by 0.07."""
 
@@ -55,15 +59,42 @@ class Answer:
 
 
 def judge(points: Points, question: Question) -> Answer:
+    if coarse := coarseness(points[~gross_outliers(points)]):
+        return Answer(remarks=(coarse,))
+    freed = replace(question, fixed=Critical(kappa=0.0 if question.fixed.kappa == 0 else None))
+    if freed != question and (contradiction := _contradiction(_collapsed(points, freed), question)):
+        return Answer(remarks=(contradiction,))
+    return _collapsed(points, question)
+
+
+def _contradiction(free: Answer, question: Question) -> Remark | None:
+    """What speaks against the values that were fixed. They would otherwise bend the others until they fit."""
+    if free.merges and question.fixed.power is not None:
+        return refusal("the curves merge on one side instead of sharpening as a power, so no nu fits", Need.DESCRIPTION)
+    names = f"{question.control}c", "1/nu", "the power of 1/size"
+    for name, value, fitted in zip(names, question.fixed, free.found.estimates if free.found else (), strict=False):
+        if value is not None and fitted.error and fitted.deviation(value) > priors.CONTRADICTED:
+            return refusal(
+                f"the table gives {name} = {fitted}, against the {value:.5g} that was fixed", Need.DESCRIPTION
+            )
+    return None
+
+
+def _collapsed(points: Points, question: Question) -> Answer:
     if (prepared := _prepared(points, question)) is None:
         return Answer(remarks=(refusal("no two sizes overlap in the control parameter", Need.POINTS),))
     points, outliers, form, start = prepared
     found = collapse_outward(points, form, start, question.free)
-    trend = Trend.of(replace(points, error=points.error * (found.fit.scales.scatter if found else 1)))
+    scatter = min(found.fit.scales.scatter if found else 1, max(roughness(points), 0.1 + 0.9 * points.weighed))
+    trend = Trend.of(replace(points, error=points.error * scatter))
     reason = "no collapse settles, as when the range holds no transition or too little of it"
     answer = _decided(found, points, trend, question) if found else Answer(remarks=(refusal(reason, Need.RANGE),))
     if not answer.found and not answer.merges and len(trend.x) and (lack := trend.lack(question.fixed.kappa == 0)):
         answer = Answer(remarks=(lack,))
+    if question.fixed.kappa == 0 and len(crossings := trend.crossings()) > 1:
+        places = ", ".join(f"{place:.3g}" for place in crossings)
+        text = f"The sizes cross more than once, near {question.control} = {places}. Choose among them with --range."
+        answer = replace(answer, remarks=(*answer.remarks, Remark(text)))
     return replace(answer, outliers=outliers)
 
 
@@ -97,12 +128,14 @@ def _decided(found: Collapse, points: Points, trend: Trend, question: Question) 
     covered = sorted(curve.x[0] for curve in curves)[1], sorted(curve.x[-1] for curve in curves)[-2]
     evidence = Evidence(
         centre, covered, p_value=float(found.fit.scales.misfit < WORST_MISFIT and found.fit.noise < WORST_SCATTER),
-        sharpening=power if fixed.power is None else None,
+        sharpening=found.with_drift(POWER) if fixed.power is None else None,
     )  # fmt: skip
     if fixed.centre is None:
         evidence = replace(
             evidence, below=(centre.value - covered[0]) / centre.error, above=(covered[1] - centre.value) / centre.error
         )
+    if fixed.power is None and (pairs := effective_powers(found)):
+        evidence = replace(evidence, fading=_fading(*pairs))
     slow = fixed.power is None and power.value - 2 * power.error < STEEPEST / (1 + question.in_sites)
     if len(trend.x) and (fixed.kappa == 0 or slow):
         side = float(np.sign(centre.value - trend.x[trend.peak])) or 1.0
@@ -115,33 +148,32 @@ def _decided(found: Collapse, points: Points, trend: Trend, question: Question) 
             evidence = replace(evidence, below=min(below, evidence.below), above=min(above, evidence.above))
     if problem := objection(evidence, question.control):
         return Answer(remarks=(problem,))
-    return _with_exponents(found, points, question)
+    crosses = len(trend.x) > 0 and min(trend.parting(centre.value, way) for way in (-1, 1)) >= priors.CLEAR
+    return _with_exponents(found, points, question, crosses)
 
 
-def _with_exponents(found: Collapse, points: Points, question: Question) -> Answer:
+def _fading(early: Estimate, late: Estimate) -> float:
+    return (LASTING_SHARE * early.value - late.value) / math.hypot(LASTING_SHARE * early.error, late.error)
+
+
+def _with_exponents(found: Collapse, points: Points, question: Question, crosses: bool) -> Answer:
     """An exponent is withheld while it drifts or is too uncertain, and a power also if a background may hide it."""
-    power, kappa = (
-        replace(found.estimates[n], systematic=math.hypot(found.estimates[n].systematic, found.drift[n]))
-        for n in (POWER, KAPPA)
-    )
+    power, kappa = found.with_drift(POWER), found.with_drift(KAPPA)
     answer, remarks = Answer("continuous", found, power, kappa), []
-    if any(found.drift[n] > priors.CLEAR * found.estimates[n].error for n in (POWER, KAPPA)):
+    if any(found.drift[n] > priors.CLEAR * found.estimates[n].error for n in question.free if n != CENTRE):
         answer = replace(answer, power=None, kappa=None)
         text = "The exponents still drift with size, as with logarithms or in a crossover, and are withheld."
         remarks.append(Remark(f"{text} At these sizes 1/nu is about {power.value:.2f}.", Need.LARGER_SIZES))
     elif power.error > priors.TESTABLE * power.value:
         answer = replace(answer, power=None)
-        remarks.append(Remark("nu is withheld, since its error is over a quarter of it.", Need.LARGER_SIZES))
-    if (
-        found.background > 0.5
-        and answer.kappa
-        and question.fixed.kappa is None
-        and kappa.value > -priors.CLEAR * kappa.error
-    ):
-        answer = replace(answer, kappa=None)
-        remarks.append(Remark("The observable's power is withheld, since a background or a logarithm may hide it."))
-    elif question.fixed.kappa is None and question.fixed.centre is None and kappa.deviation(0) < 2:
-        remarks.append(Remark("The observable's power may be zero. If so, --dimensionless gives a smaller error."))
+        remarks.append(Remark("nu is withheld, since 1/nu is not known to 25%.", Need.LARGER_SIZES))
+    if answer.kappa and question.fixed.kappa is None:
+        may_vanish = kappa.deviation(0) < priors.DOUBTFUL
+        if (found.background > 0.5 and kappa.value > -priors.CLEAR * kappa.error) or (may_vanish and not crosses):
+            answer = replace(answer, kappa=None)
+            remarks.append(Remark("The observable's power is withheld, since a background or a logarithm may hide it."))
+        elif may_vanish and question.fixed.centre is None:
+            remarks.append(Remark("The observable's power may be zero. If so, --dimensionless gives a smaller error."))
     if len(points.sizes) < 3:
         remarks.append(Remark("With two sizes, only their priors bound the corrections to scaling.", Need.MORE_SIZES))
     return replace(answer, remarks=tuple(remarks))
@@ -159,6 +191,10 @@ def _merging(
         return Answer(remarks=(refusal(f"{finding}, and fit a BKT transition as well as a power law", Need.KIND),))
     if bkt is None or bkt.fit.scales.misfit > WORST_MISFIT:
         reason = f"{finding} instead of crossing, as at a BKT transition, but do not settle on its form"
+        return Answer(remarks=(refusal(reason, Need.LARGER_SIZES),))
+    pivot = trend.x[trend.peak]
+    if abs(bkt.centre.value - pivot) + 2 * bkt.centre.error > FARTHEST_BKT * abs(pivot):
+        reason = f"{finding}, and their onset moves as if toward zero or infinity, as where there is no transition"
         return Answer(remarks=(refusal(reason, Need.LARGER_SIZES),))
     if problem := objection(Evidence(bkt.centre, evidence.covered), question.control):
         return Answer(remarks=(replace(problem, text=f"{problem.text} Here {finding}, as at a BKT transition."),))

@@ -9,7 +9,7 @@ from scipy.special import expit, logsumexp, softmax
 
 from critscale.arrays import Array, Floats
 from critscale.scaling.collapse.fit import MISFITS, SHARES, Fit, Scales, fit_collapse
-from critscale.scaling.collapse.forms import CENTRE, KAPPA, PowerLaw
+from critscale.scaling.collapse.forms import CENTRE, KAPPA, POWER, PowerLaw, Uncorrected
 from critscale.scaling.collapse.points import Points
 from critscale.stats.averaging import combined
 from critscale.stats.estimate import Estimate
@@ -18,7 +18,11 @@ WINDOWS = (0.7, 1.4, 2.8, 5.6, 11, 22, 45, np.inf)
 """The largest abs(X) of each."""
 MOST_WINDOWS, FEWEST_POINTS, FARTHEST = 4, 18, 3.0
 """The last bounds the distance from the centre, in widths of the microscopic size's critical region."""
-BACKGROUND_CHANCE, LOGARITHM_CHANCE = 0.2, 0.02
+BACKGROUND_POWERS = (-1.2, 0.06)
+"""The kappas that may have a background of their own. Under a stronger divergence it is one more correction."""
+BACKGROUND_CHANCES = (0.2, 0.8)
+"""The second is for a weak divergence, which is how a logarithm or a cusp looks without its background."""
+LOGARITHM_CHANCE = 0.02
 DRIFT_ODDS = 0.3
 """The prior odds of a logarithm, in judging whether an exponent drifts."""
 APART = 2.5
@@ -30,7 +34,8 @@ class Collapse:
     estimates: tuple[Estimate, Estimate, Estimate]
     """The centre, the power and kappa."""
     fit: Fit
-    """The likeliest one."""
+    """The likeliest one of the most precise window."""
+    widest: Fit
     drift: Floats
     """How far each of them would move if it drifted as a logarithm, as far as the data allow that."""
     background: float
@@ -45,6 +50,10 @@ class Collapse:
         """The points' scatter, in units of the errors that they came with; 1 where that is no surprise."""
         points = self.fit.model.points
         return float(self.fit.scales.scatter * points.independent * points.enlarged)
+
+    def with_drift(self, index: int) -> Estimate:
+        estimate = self.estimates[index]
+        return replace(estimate, systematic=float(np.hypot(estimate.systematic, self.drift[index])))
 
     @property
     def parameters(self) -> Floats:
@@ -70,12 +79,13 @@ def averaged(fits: Sequence[tuple[Fit, float]]) -> Collapse:
     centre, power, kappa = (
         combined(weights, *(np.array(part)[:, n] for part in (values, responses, variances))) for n in range(3)
     )
+    likeliest = made[np.argmax(weights)]
     background = weights @ [fit.model.form.background for fit in made]
     # The logarithms' small chance keeps them from widening every fit. Where the data lean their way, that counts more.
     slow, logs, table = np.array(slow), np.array(log_weights), np.array(values)
     odds = logsumexp(logs[slow]) - logsumexp(logs[~slow]) + np.log(DRIFT_ODDS / LOGARITHM_CHANCE)
     drift = np.sqrt(expit(odds)) * np.abs(softmax(logs[slow]) @ table[slow] - weights @ table)
-    return Collapse((centre, power, kappa), made[np.argmax(weights)], drift, background)
+    return Collapse((centre, power, kappa), likeliest, likeliest, drift, background)
 
 
 def windows(points: Points, form: PowerLaw, parameters: Floats) -> Iterator[Points]:
@@ -95,15 +105,23 @@ def windows(points: Points, form: PowerLaw, parameters: Floats) -> Iterator[Poin
 def collapse_outward(points: Points, form: PowerLaw, start: Floats, free: Array) -> Collapse | None:
     """Widen the window while the results agree, so that no far point can move or veto them. None if no fit settles."""
     found: list[Collapse] = []
-    chances = {False: 1 - BACKGROUND_CHANCE, True: BACKGROUND_CHANCE} if KAPPA in free or start[KAPPA] else {False: 1}
+    weak = KAPPA in free and -0.45 < start[KAPPA] < 0
+    chance = BACKGROUND_CHANCES[int(weak)] * (BACKGROUND_POWERS[0] < start[KAPPA] < BACKGROUND_POWERS[1])
+    variants = [(form, start, 1 - chance)]
+    if chance and (KAPPA in free or start[KAPPA]):
+        variants.append((replace(form, background=True), start * [1, 1, 0.1 if weak else 1], chance))
     scales, doubt = Scales(), np.zeros(3)
     for window in itertools.islice(windows(points, form, start), MOST_WINDOWS):
-        fits = [(fit_collapse(window, replace(form, background=b), start, free, scales), p) for b, p in chances.items()]
-        if not (fits := [entry for entry in fits if entry[0].settled]):
+        fits = [(fit_collapse(window, form, start, free, scales), chance) for form, start, chance in variants]
+        settled = [entry for entry in fits if entry[0].settled]
+        wider = averaged(settled) if settled and (fits[-1][0].settled or not weak) else None
+        if wider is None and not found:
             continue
-        wider = averaged(fits)
-        if any(_apart(inner, wider, free) > APART for inner in found):
-            doubt = np.abs(wider.parameters - found[0].parameters) / APART * (len(found) == 1)
+        if wider is None or any(_apart(inner, wider, free) > APART for inner in found):
+            moved = wider.parameters if wider else fits[0][0].model.parameters
+            doubt = np.abs(moved - found[0].parameters) / APART * (len(found) == 1)
+            # Far points that do not scale can give any exponent, which says little against those of the near ones.
+            doubt[POWER:] = np.minimum(doubt, [estimate.error for estimate in found[0].estimates])[POWER:]
             break
         found.append(wider)
         scales = wider.fit.scales
@@ -111,7 +129,29 @@ def collapse_outward(points: Points, form: PowerLaw, start: Floats, free: Array)
         return None
     centre, power, kappa = (_mixed([entry.estimates[n] for entry in found], doubt[n]) for n in range(3))
     best = min(reversed(found), key=lambda entry: entry.centre.error)
-    return replace(best, estimates=(centre, power, kappa), drift=found[-1].drift)
+    return replace(best, estimates=(centre, power, kappa), widest=found[-1].fit, drift=found[-1].drift)
+
+
+def effective_powers(found: Collapse) -> list[Estimate]:
+    """1/nu from plain collapses of the smallest and of the largest two sizes in the fit. Empty unless both settle."""
+    model = found.widest.model
+    sizes = [curve.size[0] for curve in model.points.curves() if len(curve) >= 4]
+    if len(sizes) < 3:
+        return []
+    known = model.form
+    form = Uncorrected(known.reference, known.micro, {1.0: 1.0}, known.width, known.height)
+    fits = [
+        fit_collapse(
+            model.points[np.isin(model.points.size, pair)], form, found.parameters, model.free, found.widest.scales
+        )
+        for pair in (sizes[:2], sizes[-2:])
+    ]
+    # A power that runs to zero never settles, and is what this is to show.
+    return (
+        [averaged([(fit, 1.0)]).estimates[POWER] for fit in fits]
+        if all(f.settled or f.model.parameters[POWER] < 0.1 for f in fits)
+        else []
+    )
 
 
 def _apart(inner: Collapse, outer: Collapse, free: Array) -> float:
