@@ -123,3 +123,16 @@ def test_truncated_and_oversized_files_are_refused(tmp_path, monkeypatch):
     monkeypatch.setattr(sources, "MOST_ROWS", 10)
     with pytest.raises(CritscaleError, match="the limit is"):
         read_series(path)
+
+
+@pytest.mark.parametrize(
+    "m", [np.r_[M[:5], 1.02, M[6:]], np.r_[M[:5], 900, M[6:]], np.r_[M[:5], np.full(len(M) - 5, 36 / 25)]]
+)
+def test_magnetisations_beyond_one_that_are_no_totals_are_refused_with_their_row(m):
+    with pytest.raises(CritscaleError, match=f"data frame has m = {m[5]:g} in data row 6"):
+        read_series(pd.DataFrame({"L": SIDE, "T": T, "m": m}), dim=2)
+
+
+def test_totals_of_disordered_vectors_are_recognised():
+    totals = np.abs(np.exp(2j * np.pi * np.random.default_rng(1).random(SPINS.shape)).sum(axis=1))
+    assert read_series(pd.DataFrame({"L": SIDE, "T": T, "m": totals}), dim=2, model="xy").totals

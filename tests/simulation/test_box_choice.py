@@ -3,6 +3,9 @@ import pytest
 from exact import CELL_TC, cell_file
 
 from critscale.observables.structure_factor import correlation_tensor, longest_waves, structure_factor
+from critscale.sampling.device import Cpu
+from critscale.simulation.box_choice import with_fitted_box
+from critscale.study.runner import Runner
 from critscale.study.search import fitted
 from critscale.study.workers import open_workers
 from critscale.systems.box import OPEN, Box
@@ -53,3 +56,12 @@ def test_the_correlation_lengths_of_a_gaussian_field_are_found():
     noise = np.fft.fft2(np.random.default_rng(1).standard_normal((20_000, *sides)))
     field = np.fft.ifft2(noise * np.sqrt(spectrum)).real[..., None]
     assert correlation_tensor(structure_factor(field, longest_waves(2)), 2) == pytest.approx(tensor, rel=0.08)
+
+
+def test_very_weak_layers_get_an_affordable_box_and_a_dense_ladder():
+    bonds = Bond(0, 0, (1, 0, 0)), Bond(0, 0, (0, 1, 0)), Bond(0, 0, (0, 0, 1), 1e-4)
+    system = with_fitted_box(as_magnet(Lattice("layers", 1, bonds), "heisenberg"), 1, lambda *_: None)
+    assert 12**2 <= np.prod(system.shape) <= 16**2
+    with open_workers(1, None, None) as workers:
+        assert Runner(system, 1, Cpu(), workers).ladder()[:5] == [4, 5, 6, 7, 8]
+        assert Runner(as_magnet("cubic", "heisenberg"), 1, Cpu(), workers).ladder()[:4] == [4, 6, 8, 12]

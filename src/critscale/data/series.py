@@ -1,7 +1,7 @@
 """Users' samples, sorted by size and temperature, whatever form they came in."""
 
 from collections import defaultdict
-from collections.abc import Iterator, Mapping
+from collections.abc import Callable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
 from pathlib import Path
 from typing import Any, TypeAlias
@@ -192,6 +192,23 @@ def _temperatures(source: Source) -> tuple[str, Floats]:
     return role, values.astype(float) if role == "T" else 1 / values
 
 
+def _are_totals(label: str, m: Floats, sizes: pd.Series, sites_at: Callable[[float], int]) -> bool:
+    """Whether a column of m per spin holds totals instead. Values beyond 1 that are no totals are refused.
+
+    Totals are whole numbers, or at every size often near the square root of the number of spins or above it.
+    """
+    if not len(beyond := np.flatnonzero(np.abs(m) > 1 + 1e-6)):
+        return False
+    quartiles = pd.Series(np.abs(m), dtype=float).groupby(sizes).quantile(0.75)
+    if np.all(m == np.round(m)) or all(q >= max(2, sites_at(size) ** 0.5 / 4) for size, q in quartiles.items()):
+        return True
+    raise CritscaleError(
+        f"{label} has m = {m[beyond[0]]:.7g} in data row {beyond[0] + 1}. A magnetisation per spin lies between -1 "
+        f"and 1, but {len(beyond)} of {len(m)} do not, and the column is too small for totals; correct those rows, or "
+        "give the plain sum of the spins, whole or divided by their number."
+    )
+
+
 def _split(source: Source, dimension: int | None, sizes: Floats, dataset: Dataset) -> Iterator[Samples]:
     found = source.first(*MAGNETISATIONS)
     if found is None:
@@ -204,12 +221,16 @@ def _split(source: Source, dimension: int | None, sizes: Floats, dataset: Datase
     keys = pd.DataFrame({"size": np.broadcast_to(sizes, source.rows), "T": np.broadcast_to(temperatures, source.rows)})
     if len(magnetisation) != source.rows:
         raise CritscaleError(f"{source.label} has one magnetisation for {source.rows} rows; give one a row.")
-    totals = role == "M" or np.abs(magnetisation).max() > 1 + 1e-6
-    dataset.totals |= bool(totals)
+
+    def sites_at(size: float) -> int:
+        return source.site_count or source.sites or int(size) ** (dimension or 1)
+
+    totals = role == "M" or _are_totals(source.label, magnetisation, keys["size"], sites_at)
+    dataset.totals |= totals
     if totals != (role == "M"):
         dataset.note("The magnetisations exceed 1, so they were read as totals and divided by the number of spins.")
     for (size, temperature), rows in keys.groupby(["size", "T"]).indices.items():
-        sites = source.site_count or source.sites or int(size) ** (dimension or 1)
+        sites = sites_at(size)
         m = magnetisation[rows] / (sites if totals else 1)
         e = None
         if energy and len(energy[1]) == source.rows:

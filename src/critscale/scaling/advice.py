@@ -21,6 +21,10 @@ class Need(Enum):
     RANGE = auto()
     KIND = auto()
     """Whether the observable of a table has a dimension."""
+    FITTED_BOX = auto()
+    """In place of the one that the user chose."""
+    READABLE_SIZES = auto()
+    """Other sizes than those that the classifier reads."""
 
 
 class Asker(Enum):
@@ -47,6 +51,11 @@ _STUDY = {
     Need.DIMENSION: "Run again with a longer --time, which reaches larger sizes.",
     Need.COMMON_GRID: _MORE_TIME,
     Need.PERIODIC_BOX: "Run again with --boundary periodic.",
+    Need.FITTED_BOX: (
+        "Run again without --shape, and not in the same run folder, so that the box is fitted. "
+        "If it gets this very shape, allow a longer --time."
+    ),
+    Need.READABLE_SIZES: "Run again without --classifier, or train one for other sizes: it reads only its own.",
 }
 _REMEDIES = {
     Asker.STUDY: _STUDY,

@@ -92,6 +92,13 @@ def _absence(curves: Sequence[Curve], scaling: Scaling, ordering: Ordering, peak
         place = Estimate(guess, 0.0) if guess else None
         return Outcome(curves, scaling, verdict, guess=place, peaks=peaks, warnings=[remark])
 
+    def no_transition(reason: str) -> Outcome:
+        may_empty = scaling.may_jump and scaling.components == 1  # Blume-Capel's vacancies can prevent all order
+        if (scaling.dimension or 1) == 1 or scaling.order == "none" or may_empty:
+            return because(refusal(reason, None), "no-transition")
+        reason += f", although a connected ferromagnet in {scaling.dimension} dimensions has a transition"
+        return because(refusal(reason, Need.DESCRIPTION))
+
     if scaling.dimension == 1 and ordering.crosses:
         reason = "nothing orders in one dimension with short bonds, and yet these cumulants cross"
         return because(refusal(reason, Need.DIMENSION))
@@ -106,13 +113,11 @@ def _absence(curves: Sequence[Curve], scaling: Scaling, ordering: Ordering, peak
         state = "more" if ordering.never_disorders else "less"
         reason = f"up to {largest} a larger system is {state} ordered at every temperature"
         if runs_away(curves, scaling):
-            return because(
-                refusal(f"{reason}, and the onset of order shows no sign of settling", None), "no-transition"
-            )
+            return no_transition(f"{reason}, and the onset of order shows no sign of settling")
         return because(refusal(reason, Need.LARGER_SIZES))
     if len(grid) and grid[-1] > 100 * grid[0] and not np.any(ordering.cumulant > MIDWAY):
         reason = f"up to {largest} the system stays disordered down to T = {grid[0]:.2g}, as one in pieces does"
-        return because(refusal(reason, None), "no-transition")
+        return no_transition(reason)
     if not len(shared):
         reason = "no two sizes have enough independent samples at a common temperature"
         return because(refusal(reason, Need.COMMON_GRID))

@@ -26,7 +26,9 @@ WIDEST_STEP = 8.0
 NEARLY_RIGHT = 2.0
 """A box whose edges are off by less than this factor measures well, so the one that it leads to is not tried."""
 SMALLEST_SPAN = {2: 24, 3: 8}
-"""The size, by dimension, that must still fit in memory. It limits how long a box may be."""
+"""The size, by dimension, that must still fit in memory and be affordable. It limits how long a box may be."""
+MOST_WORK = 3e-3
+"""Counted work of one measurement at that size, with which a minute on two cores still samples it."""
 
 Onset = Callable[[Magnet, int, float], float | None]
 """From a system, a size and a first guess to the temperature at which that size orders."""
@@ -37,8 +39,15 @@ def with_fitted_box(system: Magnet, seed: int, onset: Onset) -> Magnet:
     lattice = system.base
     if not isinstance(lattice, Lattice) or lattice.dimension == 1:
         return system
-    most_cells = Cpu.most_sites // (lattice.cell_sites * SMALLEST_SPAN.get(lattice.dimension, 5) ** lattice.dimension)
-    box = fitting_box(np.linalg.inv(lattice.stiffness()), most_cells)
+    span = SMALLEST_SPAN.get(lattice.dimension, 5)
+
+    def affordable_box(metric: Floats) -> Box:
+        box = fitting_box(metric, Cpu.most_sites // (lattice.cell_sites * span**lattice.dimension))
+        while box.shape and Cpu().cost(system.with_box(box), span).measurement > MOST_WORK:
+            box = fitting_box(metric, math.prod(box.shape) - 1)
+        return box
+
+    box = affordable_box(np.linalg.inv(lattice.stiffness()))
     tried: list[Box] = []
     temperature = 0.7 * system.energy_scale()
     # With one coupling throughout, the stiffness is a good enough guide. Weak bonds act exponentially instead.
@@ -52,7 +61,7 @@ def with_fitted_box(system: Magnet, seed: int, onset: Onset) -> Magnet:
             break
         temperature = found
         metric, edges = _measured_metric(trial, size, temperature, seed, len(tried)), box.edges(lattice.dimension)
-        box = fitting_box(metric, most_cells)
+        box = affordable_box(metric)
         if np.linalg.cond(edges @ metric @ edges.T) < NEARLY_RIGHT**2:
             break
     return system.with_box(replace(box, boundary=system.box.boundary))

@@ -16,6 +16,32 @@ PATIENCE = 120.0
 """Counted work after which a study with a target error gives up on finding any Tc."""
 LONGEST = 3e8
 """Counted work, about ten years of one core, that a target error may need."""
+OVERRUN = 0.15
+"""The share of its time by which a run may pass its deadline, to finish its search, first round or running tasks."""
+GRACE = 2.0
+"""Seconds that a run has after its first task, which may have compiled the kernels, however short its time."""
+SMALL_TASK = 0.5
+"""Counted work up to which that first task is never cut."""
+
+
+@dataclass
+class Cutoff:
+    """The moment at which all sampling stops, finished or not."""
+
+    moment: float = math.inf
+    begun: bool = False
+    compiling: bool = False
+
+    @property
+    def left(self) -> float:
+        return math.inf if self.compiling else self.moment - monotonic()
+
+    def admits(self, work: float) -> bool:
+        """Count a task, and tell whether it may start."""
+        if self.compiling or not self.begun:
+            self.moment = max(self.moment, monotonic() + GRACE)
+        self.compiling, self.begun = not self.begun and work < SMALL_TASK, True
+        return self.left > 0
 
 
 @dataclass
@@ -41,6 +67,10 @@ class Budget:
     @property
     def left(self) -> float:
         return self.deadline - monotonic()
+
+    @property
+    def last_moment(self) -> float:
+        return self.deadline + OVERRUN * (self.seconds or 0)
 
     def out_of_reach(self, done: float, error: float | None) -> bool:
         return bool(self.error and error and not self.seconds and done * (error / self.error) ** 2 > LONGEST)

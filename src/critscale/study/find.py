@@ -14,10 +14,10 @@ from critscale.data.store import RunStore, stored_header
 from critscale.errors import CritscaleError
 from critscale.sampling.device import device_for, open_device
 from critscale.study import journal, settings
-from critscale.study.budget import Budget
+from critscale.study.budget import Budget, Cutoff
 from critscale.study.readout import FUNCTION, ClassifierLike, choose_readout
 from critscale.study.result import Result
-from critscale.study.runner import Runner
+from critscale.study.runner import Probed, Runner
 from critscale.study.search import fitted
 from critscale.study.study import Progress, Study
 from critscale.study.workers import open_workers
@@ -87,12 +87,16 @@ def find_tc(
     backend, fresh_seed = device_for(device, chosen), settings.seed_or_fresh(seed)
     if workers is None and executor is None and scheduler is None:
         workers = backend.threads_per_core * settings.worker_count(None)
-    if not (stored or shape is not None or readers or (sizes and len(sizes) == 1)):
+    cutoff = Cutoff(budget.last_moment)
+    probed: Probed = {}
+    may_fit = (chosen.dimension or 1) > 1 and not (readers or (sizes and len(sizes) == 1))
+    if may_fit and not stored and shape is None:
         with open_workers(1, None, None) as local:
-            chosen = fitted(chosen, fresh_seed, local)
+            chosen = fitted(chosen, fresh_seed, local, cutoff, probed)
     for size in sizes or ():
         chosen.check(size, 1 if executor or scheduler else settings.worker_count(workers))
     header: dict[str, Any] = {"system": chosen.name, "identity": chosen.identity(), "model": model, "seed": fresh_seed}
+    header["shape_given"] = may_fit and shape is not None
     with ExitStack() as stack:
         pool = stack.enter_context(open_workers(workers, executor, scheduler))
         store = None
@@ -105,10 +109,13 @@ def find_tc(
                         f"{run} has size {task.size}, which this classifier cannot read; choose another folder."
                     )
             header["seed"] = store.header["seed"]
+            header["shape_given"] |= may_fit and store.header.get("shape_given", False)
             budget.reserve += store.seconds
-        runner = Runner(chosen, header["seed"], backend, pool, store, budget.started, readers)
+            cutoff.moment = budget.last_moment
+        runner = Runner(chosen, header["seed"], backend, pool, store, budget.started, readers, cutoff, probed)
         stack.callback(runner.commit)
         study = Study(runner, scaling, readout, sizes, budget, progress or (lambda share, state: None))
+        study.shape_given = header["shape_given"]
         analysis = study.run()
         used = {"sizes": sizes, "time": budget.seconds, "error": budget.error, "device": device, "workers": pool.count}
         return study.result(analysis, header | used)
@@ -152,6 +159,7 @@ def replay(
         runner = Runner(system, seed, open_device(device), pool, readers=readout.readers if readout else None)
         budget = Budget(None, record["error"], monotonic())
         study = Study(runner, scaling, readout, sizes, budget, progress or (lambda share, state: None))
+        study.shape_given = record.get("shape_given", False)
         return study.result(study.replay(record), record)
 
 

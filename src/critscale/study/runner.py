@@ -4,6 +4,7 @@ import math
 from collections.abc import Callable, Collection
 from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from time import monotonic
 
 from critscale.classifiers.readers import Readers
@@ -14,9 +15,11 @@ from critscale.errors import CritscaleError
 from critscale.sampling.cost import Cost
 from critscale.sampling.device import Cpu, Device
 from critscale.stats.tally import Observables, Tally
+from critscale.study.budget import Cutoff
 from critscale.study.ledger import Ledger
 from critscale.study.observables import settled_tally
 from critscale.study.workers import Outcome, Workers, perform
+from critscale.systems.box import Box
 from critscale.systems.magnet import Magnet
 from critscale.version import __version__
 
@@ -24,6 +27,10 @@ COMMIT_SECONDS = 2.0
 COMMIT_BYTES = 64e6
 READING = 8e-9
 """Counted work for each number that a classifier of whole configurations reads."""
+COSTLY = 1e-3
+"""Counted work of one measurement at the fourth size, beyond which a lattice counts as costly."""
+
+Probed = dict[tuple[Box, Task], Tally]
 
 
 @dataclass
@@ -37,6 +44,9 @@ class Runner:
     store: RunStore | None = None
     last_commit: float = field(default_factory=monotonic)
     readers: Readers | None = None
+    cutoff: Cutoff = field(default_factory=Cutoff)
+    probed: Probed = field(default_factory=dict)
+    """The search begins with the same probes as the box's last trial. A stored run needs their samples anew."""
     rate: float | None = None
     """Counted work done per second of wall time, in the last round that ran any."""
     _costs: dict[tuple[int, bool], Cost] = field(default_factory=dict)
@@ -50,12 +60,17 @@ class Runner:
             self._costs[size, pilot] = replace(cost, measurement=cost.measurement + READING * inputs)
         return self._costs[size, pilot]
 
+    @cached_property
+    def costly(self) -> bool:
+        """Whether a lattice's cell or box is so large that only its smallest sizes can be afforded."""
+        sizes = self.system.ladder() if self.system.dimension in (2, 3) else []  # more dimensions have dense ladders
+        return len(sizes) > 3 and self.cost(sizes[3], pilot=True).measurement > COSTLY
+
     def ladder(self) -> list[int]:
         """The sizes that a study may choose by itself."""
         system, most = self.system, self.device.most_sites
-        return [
-            size for size in system.ladder() if system.sites(size) <= most and system.fits(size, self.workers.local)
-        ]
+        sizes = system.dense_ladder() if self.costly else system.ladder()
+        return [size for size in sizes if system.sites(size) <= most and system.fits(size, self.workers.local)]
 
     def work(self, task: Task) -> float:
         return self.cost(task.size, task.is_pilot).of(task)
@@ -79,9 +94,13 @@ class Runner:
         def collect(leave: int) -> None:
             nonlocal entered
             while len(running) > leave:
-                for future in wait(running, COMMIT_SECONDS, FIRST_COMPLETED).done:
-                    finished[running[future]] = self._receive(tasks[running[future]], future)
-                    del running[future]
+                for future in self._wait(running):
+                    number = running.pop(future)
+                    if self._was_cut(future):
+                        finished[number] = None
+                        skipped.append(number)
+                    else:
+                        finished[number] = self._receive(tasks[number], future)
                 self._commit_if_due()
             while entered in finished:
                 if tally := finished.pop(entered):
@@ -95,7 +114,9 @@ class Runner:
                 readers = None if task.is_pilot else self.readers
                 if number not in skip and (stored := self._stored(task, readers)):
                     finished[number] = settled_tally(stored, observables(task.size), task, self.system.scaling)
-                elif number in skip or monotonic() + self._duration(task) > deadline:
+                elif not self.store and (known := self.probed.get((self.system.box, task))):
+                    finished[number] = known
+                elif number in skip or not self._in_time(task, deadline):
                     finished[number] = None
                     skipped.append(number)
                 else:
@@ -117,7 +138,7 @@ class Runner:
             self._salvage({future: tasks[number] for future, number in running.items()})
         if work > sum(map(self.work, tasks)) / 2 and not tasks[0].is_pilot:
             self.rate = work / (monotonic() - started)
-        return skipped
+        return sorted(skipped)
 
     def commit(self) -> None:
         if self.store and self._uncommitted:
@@ -137,6 +158,18 @@ class Runner:
         """The search runs a few short chains at a time, which would leave a GPU idle."""
         return Cpu() if pilot else self.device
 
+    def _in_time(self, task: Task, deadline: float) -> bool:
+        return monotonic() + self._duration(task) <= deadline and self.cutoff.admits(self.work(task))
+
+    def _wait(self, running: Collection[Future[Outcome]]) -> set[Future[Outcome]]:
+        """The tasks that end soon. At the cutoff, threads are told to drop theirs."""
+        if (left := self.cutoff.left) <= 0 and self.workers.stop:
+            self.workers.stop.set()
+        return wait(running, left if 0 < left < COMMIT_SECONDS else COMMIT_SECONDS, FIRST_COMPLETED).done
+
+    def _was_cut(self, future: Future[Outcome]) -> bool:
+        return self.cutoff.left <= 0 and not future.cancelled() and isinstance(future.exception(), CancelledError)
+
     def _duration(self, task: Task) -> float:
         """Expected seconds, with some of the wait for a free worker."""
         known = min(self._paces, key=lambda size: abs(math.log(size / task.size)), default=None)
@@ -147,7 +180,9 @@ class Runner:
             outcome = future.result()
         except (CancelledError, OSError) as error:
             raise CritscaleError(f"The workers were lost ({error!r}); restore them, and run again.") from None
-        if not task.is_pilot:
+        if task.is_pilot:
+            self.probed[self.system.box, task] = outcome.tally
+        else:
             pace = outcome.seconds / self.cost(task.size).span(task)
             self._paces[task.size] = (pace + self._paces.get(task.size, pace)) / 2
         if outcome.samples:

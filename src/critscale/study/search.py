@@ -16,10 +16,11 @@ from critscale.scaling.curves import M2, binder, variance_of_abs_m
 from critscale.scaling.ordering import ALMOST_DISORDERED, ALMOST_ORDERED, MIDWAY, Ordering, compare
 from critscale.simulation.box_choice import with_fitted_box
 from critscale.stats.tally import Tally
+from critscale.study.budget import Cutoff
 from critscale.study.ledger import Ledger
 from critscale.study.observables import moments
 from critscale.study.readout import Window
-from critscale.study.runner import Runner
+from critscale.study.runner import Probed, Runner
 from critscale.study.workers import Workers
 from critscale.systems.magnet import Magnet
 
@@ -56,6 +57,7 @@ class Search:
     def __init__(self, runner: Runner, may_probe: Callable[[int], bool] = lambda size: True) -> None:
         """`may_probe` is asked before each probe beyond the first three sizes."""
         self.probes, self._may_probe = 0, may_probe
+        self.most_probes = math.inf
         self.runner, self.system = runner, runner.system
         self.scaling = self.system.scaling
         self.ledger = Ledger(self.system.sites, PILOT_CHAINS, self.scaling.may_jump)
@@ -68,11 +70,13 @@ class Search:
     def probe(self, size: int, temperature: float) -> Tally:
         while True:
             is_extra = sum(known < size for known in self.ledger.sizes) >= 3 or self._stretch[size] > 64
-            if is_extra and not self._may_probe(size):
+            if self.probes >= self.most_probes or (is_extra and not self._may_probe(size)):
+                raise OutOfProbes
+            unmixed = self.ledger.unmixed.pop(size, None)
+            if self.runner.run(Round((self._task(size, temperature),), (1,)), self.ledger, lambda size: moments):
+                self.ledger.unmixed |= {size: unmixed} if unmixed else {}
                 raise OutOfProbes
             self.probes += 1
-            self.ledger.unmixed.pop(size, None)
-            self.runner.run(Round((self._task(size, temperature),), (1,)), self.ledger, lambda size: moments)
             if size not in self.ledger.unmixed:
                 break
             self._stretch[size] *= 4
@@ -86,6 +90,8 @@ class Search:
         if len(rungs) < 2:
             raise CritscaleError(f"Fewer than two sizes of {self.system.name} fit in memory; choose a sparser system.")
         with suppress(OutOfProbes):
+            if self.runner.costly and (window := self._window_by_height(rungs, temperature)):
+                return window
             for index, size in enumerate(rungs):
                 onset = temperature if window else self.locate(size, temperature)
                 temperature = onset or temperature
@@ -100,8 +106,24 @@ class Search:
                     break
         return window
 
-    def window(self, size: int, temperature: float) -> Window:
-        self.cover(size, temperature)
+    def _window_by_height(self, rungs: list[int], temperature: float) -> Window | None:
+        """Where small sizes reach the cumulant of their class's crossing, if a continuous transition is certain.
+
+        On a costly lattice, probes that show the crossing itself would take as long as the study.
+        """
+        expected = self.scaling.universality
+        plain = self.scaling.order == "long-range" and not (self.scaling.may_jump or self.scaling.has_surface)
+        if not (plain and expected and expected.height):
+            return None
+        for size in rungs[:3]:
+            if (found := self.locate(size, temperature, 2 / 3 * expected.height)) is None:
+                return None
+            temperature = found
+        return self.window(size, temperature, patient=False)
+
+    def window(self, size: int, temperature: float, patient: bool = True) -> Window:
+        if patient:
+            self.cover(size, temperature)
         square = self.ledger.nearest(size, temperature)[1].as_sampled()[0][M2]
         if (curve := self.ledger.curve(size)).covers(temperature):
             square = curve.read(temperature).means[0, M2]
@@ -117,14 +139,14 @@ class Search:
                 return
             self._stretch[size] *= 4
 
-    def locate(self, size: int, temperature: float) -> float | None:
-        """Where this size's Binder cumulant is MIDWAY: outward in growing steps, then by bisection."""
+    def locate(self, size: int, temperature: float, level: float = MIDWAY) -> float | None:
+        """Where this size's Binder cumulant has this level: outward in growing steps, then by bisection."""
         colder, hotter, stride = None, None, 1.0
         for _ in range(MOST_STEPS):
             tally = self.probe(size, temperature)
-            if found := self.ledger.curve(size).passes(binder, self.scaling.from_ising(MIDWAY)):
+            if found := self.ledger.curve(size).passes(binder, self.scaling.from_ising(level)):
                 return found
-            if self._cumulant(tally) > MIDWAY:
+            if self._cumulant(tally) > level:
                 colder = temperature
             else:
                 hotter = temperature
@@ -132,6 +154,8 @@ class Search:
             step = math.exp(min(stride * tally.reach * temperature, CAREFUL_STEP if near else 0.7))
             if colder and hotter:
                 temperature = math.sqrt(colder * hotter)
+                if self.runner.costly and abs(1 / colder - 1 / hotter) < tally.reach:
+                    break  # short probes may give no curve, and closer ones would only follow their noise
             elif temperature < 2e-3 * self.system.energy_scale():
                 return None  # a graph in pieces stays disordered however cold it is
             else:
@@ -228,7 +252,7 @@ class Search:
 
     def _task(self, size: int, temperature: float) -> Task:
         (chains, samples), stretch = PROBE[self.system.random], self._stretch[size]
-        if self.system.lattice and size <= max(self.runner.ladder()[:3], default=0):
+        if self.system.lattice and size <= max(self.system.ladder()[:3], default=0):
             affordable = int(PROBE_WORK / chains / self.runner.cost(size, pilot=True).measurement)
             samples = min(samples, max(SHORTEST_PROBE, affordable))
         return Task(size, temperature, self.ledger.next_chain(size), chains, stretch * samples, stretch * BURN_IN)
@@ -237,12 +261,17 @@ class Search:
         return float(self.scaling.as_ising(binder(tally.as_sampled()[0])))
 
 
-def fitted(system: Magnet, seed: int, workers: Workers) -> Magnet:
-    """The system in the box that its own correlation lengths call for."""
+def fitted(
+    system: Magnet, seed: int, workers: Workers, cutoff: Cutoff | None = None, probed: Probed | None = None
+) -> Magnet:
+    """The system in the box that its own correlation lengths call for. The clock never chooses another."""
+    limit, known = cutoff or Cutoff(), {} if probed is None else probed
 
     def onset(trial: Magnet, size: int, start: float) -> float | None:
         with suppress(OutOfProbes):
-            return Search(Runner(trial, seed, Cpu(), workers)).locate(size, start)
+            return Search(Runner(trial, seed, Cpu(), workers, cutoff=limit, probed=known)).locate(size, start)
+        if limit.left <= 0:
+            raise CritscaleError(f"The time ran out while the box of {system.name} was fitted; allow a longer --time.")
         return None
 
     return with_fitted_box(system, seed, onset)

@@ -40,9 +40,10 @@ class Study:
     budget: Budget
     progress: Progress
     window: Window | None = None
-    most_probes: int | None = None
     start: float | None = None
     """A rough Tc that these samples have suggested, from which to search."""
+    shape_given: bool = False
+    """Whether the user chose a box that would otherwise have been fitted."""
     rounds: list[dict[str, Any]] = field(default_factory=list)
 
     def __post_init__(self) -> None:
@@ -92,10 +93,10 @@ class Study:
 
     def replay(self, record: dict[str, Any]) -> Outcome:
         """Do exactly the work that a result records."""
-        self.most_probes = record["probes"]
+        self.search.most_probes = record["probes"]
         if record["window"] is None:
             return self.run()
-        self.window = Window(**record["window"])
+        self.window, self.search.probes = Window(**record["window"]), record["probes"]
         for number, entry in enumerate(record["rounds"]):
             self.progress(lambda n=number: n / len(record["rounds"]), "Replaying")  # type: ignore[misc]
             self.add(Round.from_json(entry["orders"]), skip=set(entry["skipped"]))
@@ -108,6 +109,9 @@ class Study:
         return bool(skipped)
 
     def analyse(self) -> Outcome:
+        first = self.rounds[0] if self.rounds else None
+        if first and first["skipped"] and len(self.ledger.sizes) < min(3, len({o["size"] for o in first["orders"]})):
+            return Outcome([], self.scaling, warnings=[refusal("the time ran out in the first round", Need.PRECISION)])
         analysis = analyse_ledger(self.ledger, self.scaling, self.readout, self.system.identity())
         error = _error(analysis)
         state = f"Tc = {analysis.tc}" if analysis.tc else "Sampling"
@@ -129,17 +133,30 @@ class Study:
             | {
                 "reweighted": True,
                 "window": self.window._asdict() if self.window else None,
-                "probes": self.most_probes or self.search.probes,
+                "probes": self.search.probes,
                 "work": self.planner.total_done(),
                 "rounds": self.rounds,
             }
         )
         samples = (self.ledger if self.window else self.search.ledger).summary()
+        needs = self._other_needs(analysis)
+        remarks = [replace(remark, need=needs.get(remark.need, remark.need)) for remark in analysis.warnings]
+        analysis = replace(analysis, warnings=remarks)
         asker = Asker.STUDY_OF_SIZES if self.sizes else Asker.STUDY
         origin = Origin(self.system.label, asker, samples, run, self.system.notes(), warnings, self.system.shape)
         return replace(
             result_of(analysis, origin, self.readout, self.window), tree_estimates=self.system.tree_estimates()
         )
+
+    def _other_needs(self, analysis: Outcome) -> dict[Need | None, Need]:
+        """The remedies that the user's own box or classifier calls for, in place of the usual ones."""
+        readers = self.runner.readers
+        readable = readers.sizes(self.system.dimension, self.system.sites) if readers else None
+        if readable and set(readable) <= set(self.sizes or ()):
+            return dict.fromkeys((Need.LARGER_SIZES, Need.MORE_SIZES, Need.DESCRIPTION), Need.READABLE_SIZES)
+        if self.shape_given and not analysis.tc:
+            return {need: Need.FITTED_BOX for need in Need if need != Need.PERIODIC_BOX}
+        return {}
 
     def _next_temperature(self, analysis: Outcome | None) -> float:
         """A vague guess counts for little, and no step goes beyond what the samples say anything about.
@@ -160,9 +177,7 @@ class Study:
         return observables_for(self.readout, self.window, size, self.system.sites(size))
 
     def _may_probe(self, size: int) -> bool:
-        if self.most_probes is not None:
-            return self.search.probes < self.most_probes
-        if self.sizes and len(self.sizes) == 1:
+        if self.search.most_probes < math.inf or (self.sizes and len(self.sizes) == 1):
             return True
         work = PROBES_PER_SIZE * self.search.probe_work(size)
         if size in self.search.ledger.sizes:

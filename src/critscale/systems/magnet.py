@@ -18,7 +18,7 @@ from critscale.models.universality import Scaling
 from critscale.systems.box import OPEN, Box
 from critscale.systems.ensembles import Complete
 from critscale.systems.graph import Graph
-from critscale.systems.lattice import Lattice
+from critscale.systems.lattice import MORE_SIDES, Lattice
 from critscale.systems.system import System
 
 MOST_COMPLETE = 4000
@@ -105,6 +105,13 @@ class Magnet(System):
         elif isinstance(self.base, Lattice) and self.scaling.may_jump:
             sizes = self.base.fine_ladder()  # chains soon stop mixing
         return [size for size in sizes if self._objection(size) is None]
+
+    def dense_ladder(self) -> list[int]:
+        """A lattice's ladder, with more small sizes."""
+        assert self.lattice
+        sizes = self.ladder()
+        more = (size for size in MORE_SIDES if size > sizes[0] and self.lattice.is_simple(size))
+        return sorted({*sizes, *(size for size in more if self._objection(size) is None)})
 
     def check_shape(self, size: int) -> None:
         self.base.check_shape(size)
