@@ -32,12 +32,14 @@ def test_wide_tables_without_noise_are_covered(name, power, cap):
 
 
 def test_a_power_that_grows_is_called_gamma_over_nu():
-    result = collapsed("exact-chi", range=(0.8, 1.3))
-    assert covers(result.exponents["gamma_over_nu"], 7 / 4, 0.3)
-    assert result.rows()[-1][0] == "gamma/nu"
-    assert {row["control"] for row in result.tables["observable"]} <= set(np.round(np.arange(0.8, 1.31, 0.05), 2))
-    fixed = collapsed("exact-chi", range=(0.8, 1.3), gamma_over_nu=1.75)
-    assert covers(fixed.tc, 1, result.tc.error)
+    frame = made(
+        lambda size, x: size**1.75 / (1 + (size * (x - 1) - 0.5) ** 2), (8, 16, 32), np.arange(50, 151) / 100, 0.2
+    )
+    result = critscale.collapse(frame, range=(0.8, 1.3))
+    assert covers(result.exponents["gamma_over_nu"], 7 / 4, 0.1)
+    assert [name for name, *_ in result.rows()] == ["xc", "nu", "gamma/nu"]
+    assert {row["control"] for row in result.tables["observable"]} == set(np.arange(80, 131) / 100)
+    assert covers(critscale.collapse(frame, gamma_over_nu=1.75).tc, 1, 5e-3)
 
 
 def test_bad_ranges_and_two_powers_are_refused():

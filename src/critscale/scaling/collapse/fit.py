@@ -195,8 +195,8 @@ class Linearised:
                 self.solve(trial).log_evidence - surprise + np.log(SHARES[trial.share] * self.form.omegas[trial.omega])
             )
 
-        ladders = {"scatter": scatters, "misfit": MISFITS, "decay": DECAYS, "omega": self.form.omegas, "share": SHARES}
-        for name in (*ladders, "scatter", "misfit"):
+        ladders = {"misfit": MISFITS, "scatter": scatters, "decay": DECAYS, "omega": self.form.omegas, "share": SHARES}
+        for name in (*ladders, "misfit", "scatter"):
             scales = _climbed([replace(scales, **{name: value}) for value in ladders[name]], scales, score)
         return scales
 

@@ -7,7 +7,7 @@ from scipy.ndimage import median_filter
 
 from critscale.arrays import Array, Floats
 from critscale.scaling.advice import Need, Remark, refusal
-from critscale.scaling.collapse.fit import SCATTERS, Fit, Scales, fit_collapse
+from critscale.scaling.collapse.fit import ROUGH, SCATTERS, Fit, Scales, fit_collapse
 from critscale.scaling.collapse.forms import PowerLaw
 from critscale.scaling.collapse.points import Points
 
@@ -48,11 +48,16 @@ def examined(points: Points, form: PowerLaw, parameters: Floats) -> tuple[Points
     clean = points[kept]
     if not points.weighed:
         clean = replace(clean, error=clean.error * _local_scatter(fit, robust=False))
-    elif fit.scales.scatter < SHARED_BELOW:
-        clean = replace(clean, independent=max(fit.scales.scatter, 0.03))
+    elif (white := np.hypot(fit.scales.scatter, _rough_misfit(fit))) < SHARED_BELOW:
+        clean = replace(clean, independent=max(float(white), 0.03))
     elif fit.scales.scatter > ENLARGED_ABOVE:
         clean = replace(clean, error=clean.error * fit.scales.scatter, enlarged=fit.scales.scatter, most_scatter=2.0)
     return clean, points[~kept]
+
+
+def _rough_misfit(fit: Fit) -> float:
+    """In errors: the part of the misfit that cannot be told from noise."""
+    return float(ROUGH * fit.scales.misfit * np.median(fit.model.magnitude / fit.model.errors))
 
 
 def roughness(points: Points) -> float:

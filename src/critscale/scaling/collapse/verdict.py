@@ -160,7 +160,7 @@ def _with_exponents(found: Collapse, points: Points, question: Question, crosses
     """An exponent is withheld while it drifts or is too uncertain, and a power also if a background may hide it."""
     power, kappa = found.with_drift(POWER), found.with_drift(KAPPA)
     answer, remarks = Answer("continuous", found, power, kappa), []
-    if any(found.drift[n] > priors.CLEAR * found.estimates[n].error for n in question.free if n != CENTRE):
+    if POWER in question.free and found.drift[POWER] > priors.CLEAR * found.estimates[POWER].error:
         answer = replace(answer, power=None, kappa=None)
         text = "The exponents still drift with size, as with logarithms or in a crossover, and are withheld."
         remarks.append(Remark(f"{text} At these sizes 1/nu is about {power.value:.2f}.", Need.LARGER_SIZES))
