@@ -32,6 +32,8 @@ def run(job: tuple[int, str, float]) -> dict:
         result = COMMANDS[case.command](case.given, **case.options, **budget)
     except critscale.CritscaleError as error:
         return row | {"verdict": "refused", "warning": str(error)}
+    except Exception as error:  # a long study counts a crash, and goes on
+        return row | {"verdict": "crashed", "warning": repr(error)}
     row |= {"verdict": result.verdict, "transfer": result.transfer, "warning": " ".join(result.warnings[:1])}
     if result.tc:
         row["tc"] = (result.tc.value - case.tc) / np.hypot(result.tc.error, case.tc_error)
@@ -66,7 +68,7 @@ def summarise(runs: pd.DataFrame) -> None:
         print(f"{command} quotes Tc for {group.tc[group.continuous].notna().mean():.0%} of the continuous transitions.")
     wrong = runs.tc.notna() & (runs.continuous != (runs.verdict == "continuous"))
     print(f"The verdict was of the wrong kind in {wrong.sum()} runs, and the class was wrongly rejected in ", end="")
-    print(f"{(runs.transfer == 'fails').sum()}.")
+    print(f"{(runs.transfer == 'fails').sum()}. {(runs.verdict == 'crashed').sum()} crashed.")
 
 
 def plot(runs: pd.DataFrame, path: Path) -> None:

@@ -1,5 +1,7 @@
 """Two families that were devised after the fits were fixed, as a test of inputs that they were not tuned on."""
 
+import itertools
+
 import numpy as np
 import pandas as pd
 from scipy.optimize import brentq
@@ -23,7 +25,7 @@ def uneven_potts(rng: np.random.Generator) -> Case:
 
     def balance(temperature: float) -> float:
         v = np.expm1(couplings / temperature)
-        pairs = (v.sum() ** 2 - v @ v) / 2
+        pairs = sum(a * b for a, b in itertools.combinations(v, 2))
         return {"square": pairs - 3, "triangular": v.prod() + pairs - 3, "honeycomb": v.prod() - 3 * v.sum() - 9}[name]
 
     lattice, tc = with_couplings(as_system(name), couplings), brentq(balance, 0.015, 10, xtol=1e-13)
