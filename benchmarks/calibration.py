@@ -89,7 +89,7 @@ def plot(runs: pd.DataFrame, path: Path) -> None:
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("--runs", type=int, default=56, help="in each family")
-    parser.add_argument("--seconds", type=float, default=3.0, help="of one core, for each run of tc")
+    parser.add_argument("--seconds", type=float, default=4.0, help="of one core, for each run of tc")
     parser.add_argument("--first-seed", type=int, default=1)
     parser.add_argument("--families", nargs="+", choices=FAMILIES, default=list(FAMILIES))
     parser.add_argument("--csv", type=Path, help="a file for every run's deviations")

@@ -1,4 +1,4 @@
-"""Two families that were devised after the fits were fixed, as a test of inputs that they were not tuned on."""
+"""Families that were devised after the fits were fixed, as a test of inputs that they were not tuned on."""
 
 import itertools
 
@@ -11,8 +11,10 @@ from scipy.sparse.csgraph import connected_components
 from calibration_families.case import Case, exponents_of
 from calibration_families.planar import with_couplings
 from calibration_families.tables import as_published, grids, log_uniform, some
-from critscale.models.universality import POTTS_3
+from critscale.models.universality import ISING_2D, ISING_3D, POTTS_3
 from critscale.systems.catalogue import as_system
+from critscale.systems.known import known_tc
+from critscale.systems.lattice import Bond, Lattice
 
 
 def uneven_potts(rng: np.random.Generator) -> Case:
@@ -67,4 +69,42 @@ def percolation(rng: np.random.Generator) -> Case:
     return case
 
 
-FAMILIES = {"Potts with unequal couplings": uneven_potts, "percolation tables": percolation}
+def decorated(rng: np.random.Generator) -> Case:
+    """A lattice with one more spin on each bond. Its two halves act as one bond with tanh K = tanh K1 tanh K2."""
+    plain = as_system(str(rng.choice(["square", "triangular", "honeycomb", "cubic", "diamond"])))
+    first, second = log_uniform(rng, 0.2, 2), log_uniform(rng, 0.2, 2)
+    bonds = []
+    for middle, bond in enumerate(plain.bonds, plain.cell_sites):
+        bonds += [
+            Bond(bond.source, middle, (0,) * plain.dimension, first),
+            Bond(middle, bond.target, bond.offset, second),
+        ]
+    name = f"decorated {plain.name} J={first:.2g}/{second:.2g}"
+    critical = np.tanh(1 / known_tc(plain))
+    tc = brentq(lambda t: np.tanh(first / t) * np.tanh(second / t) - critical, 0.01, 20, xtol=1e-13)
+    lattice = Lattice(name, plain.cell_sites + len(plain.bonds), tuple(bonds))
+    return Case(name, "tc", lattice, {}, tc, exponents_of(ISING_2D if plain.dimension == 2 else ISING_3D))
+
+
+def branching(rng: np.random.Generator) -> Case:
+    """The share of families that live for L generations, where each member has up to a few children."""
+    children, families = int(rng.integers(2, 6)), round(log_uniform(rng, 3e4, 3e7))
+    sizes, rows = some(rng, [16, 24, 32, 48, 64, 96, 128, 256]), []
+    for size, grid in grids(rng, 1 / children, sizes, lambda size: 2 / size).items():
+        extinct = np.zeros(len(grid))
+        for _ in range(size):
+            extinct = (1 - grid + grid * extinct) ** children
+        share = rng.binomial(families, 1 - extinct) / families
+        rows.append(
+            pd.DataFrame({"L": size, "T": grid, "alive": share, "err": np.sqrt(share * (1 - share) / families)})
+        )
+    label, exponents = f"{children} children L={sizes} x{families}", {"nu": 1.0, "beta_over_nu": 1.0}
+    return as_published(rng, Case(label, "collapse", pd.concat(rows, ignore_index=True), {}, 1 / children, exponents))
+
+
+FAMILIES = {
+    "Potts with unequal couplings": uneven_potts,
+    "percolation tables": percolation,
+    "decorated lattices": decorated,
+    "branching processes": branching,
+}

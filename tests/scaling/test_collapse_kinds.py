@@ -62,6 +62,7 @@ def test_merging_curves_of_unknown_dimension_are_ambiguous():
     assert result.tc is None
     assert "BKT" in result.warnings[0]
     assert "--dimensionless" in result.warnings[0]
+    assert collapsed("bkt", has_dimension=True).verdict == "continuous"
 
 
 def test_a_logarithm_on_a_background_is_covered():

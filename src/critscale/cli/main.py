@@ -132,6 +132,9 @@ def collapse(
     dimensionless: Annotated[
         bool, Option("--dimensionless", help="The curves cross, as a Binder cumulant's do.")
     ] = False,
+    has_dimension: Annotated[
+        bool, Option("--has-dimension", help="It scales with a power of the size, as an order parameter does.")
+    ] = False,
     tc: Annotated[float | None, Option(help="Fix the critical point.")] = None,
     nu: Annotated[float | None, Option(help="Fix nu.")] = None,
     beta_over_nu: Annotated[float | None, Option(help="Fix the power of 1/size that the observable has.")] = None,
@@ -144,8 +147,8 @@ def collapse(
     """Collapse a table of averages, with no starting guess."""
     terminal.claim(output)
     result = critscale.collapse(
-        o.one_or_many(data), columns=columns, y=observable, dimensionless=dimensionless, tc=tc, nu=nu,
-        beta_over_nu=beta_over_nu, gamma_over_nu=gamma_over_nu, omega=omega,
+        o.one_or_many(data), columns=columns, y=observable, dimensionless=dimensionless, has_dimension=has_dimension,
+        tc=tc, nu=nu, beta_over_nu=beta_over_nu, gamma_over_nu=gamma_over_nu, omega=omega,
         range=o.numbers(limits, float, "--range", "2.1,2.4"),
     )  # fmt: skip
     terminal.finish(result, output, json)

@@ -85,7 +85,7 @@ _REMEDIES = {
         Need.EQUILIBRIUM: "Check the points{where} and their errors, or leave out doubtful ones with --range.",
         Need.DESCRIPTION: "Check the columns with critscale inspect, and any value that you fixed.",
         Need.RANGE: "Give a --range around the transition, or add points of every size on both sides of it.",
-        Need.KIND: "If the observable has no dimension, add --dimensionless. If it has, fix its power or --nu.",
+        Need.KIND: "Add --dimensionless if the observable is a ratio such as Binder's, or else --has-dimension.",
     },
 }
 

@@ -37,6 +37,7 @@ def collapse(
     err: str | None = None,
     range: Sequence[float] | None = None,
     dimensionless: bool = False,
+    has_dimension: bool = False,
     tc: float | None = None,
     nu: float | None = None,
     beta_over_nu: float | None = None,
@@ -51,6 +52,7 @@ def collapse(
         size, x, y, err: The columns' names, where the header leaves a choice.
         range: Use only the rows whose control parameter lies from range[0] to range[1].
         dimensionless: Fix beta/nu at zero. An observable that is called Binder or U implies it.
+        has_dimension: The observable scales with a power of the size, so curves that merge are no sign of BKT.
         tc, nu, omega: Fix that parameter.
         beta_over_nu, gamma_over_nu: Fix the power with which the observable falls, or grows, with size.
     """
@@ -62,20 +64,21 @@ def collapse(
         elif not math.isfinite(value):
             raise CritscaleError(f"{name} cannot be {value}; give a finite number, or leave it free.")
     powers = {beta_over_nu, gamma_over_nu and -gamma_over_nu, 0.0 if dimensionless else None} - {None}
-    if len(powers) > 1:
+    if len(powers) > 1 or (has_dimension and 0 in powers):
         raise CritscaleError(
             "The observable has one power of the size; give only one of dimensionless, beta/nu and gamma/nu."
         )
     limits = settings.interval(range)
     table = read_averages(data, columns, {"L": size, "x": x, "y": y, "err": err})
     notes, in_sites = list(table.notes), table.size_role == "N"
-    if dimensionless or (table.is_binder and not powers):
+    if dimensionless or (table.is_binder and not powers and not has_dimension):
         assumed["beta_over_nu"], powers = 0.0, {0.0}
         notes += [] if dimensionless else [f"{table.observable} was taken to be dimensionless, by its name."]
     points = _points(table, limits, notes)
     omegas = {omega: 1.0} if omega else {power / (1 + in_sites): chance for power, chance in OMEGAS.items()}
     fixed = Critical(tc, nu and 1 / nu, next(iter(powers), None))
-    question = Question(fixed, omegas, MICROSCOPIC_SITES if in_sites else MICROSCOPIC_SIDE, in_sites, table.control)
+    micro = MICROSCOPIC_SITES if in_sites else MICROSCOPIC_SIDE
+    question = Question(fixed, omegas, micro, in_sites, table.control, has_dimension or bool(fixed.kappa))
     answer = Answer(remarks=(refusal(f"fewer than two sizes have {FEWEST_POINTS} points", Need.MORE_SIZES),))
     if len(points.sizes) > 1:
         with threadpool_limits(1, "blas"):

@@ -40,6 +40,7 @@ class Question:
     micro: float
     in_sites: bool
     control: str
+    has_dimension: bool = False
 
     @property
     def free(self) -> Array:
@@ -185,16 +186,18 @@ def _merging(
     """The verdict on curves that merge. None if they are an order parameter's, which merge in the ordered phase."""
     bkt = bkt_collapse(points, trend, found, side, question.fixed.centre)
     finding = f"the curves merge {'above' if side > 0 else 'below'} {question.control} = {trend.onset(side):.4g}"
-    if question.fixed.kappa is None:
-        if bkt is None or bkt.fit.scales.misfit > 4 * found.fit.scales.misfit:
-            return None
-        return Answer(remarks=(refusal(f"{finding}, and fit a BKT transition as well as a power law", Need.KIND),))
+    pivot, undeclared = trend.x[trend.peak], question.fixed.kappa is None
+    if undeclared and (bkt is None or question.in_sites):
+        return None
+    if bkt and abs(bkt.centre.value - pivot) + 2 * bkt.centre.error > FARTHEST_BKT * abs(pivot):
+        reason = f"{finding}, and their onset moves as if toward zero or infinity, as where there is no transition"
+        return Answer(remarks=(refusal(reason, Need.LARGER_SIZES),))
+    if bkt and undeclared:
+        doubt = refusal(f"{finding}, and fit a BKT transition as well as a power law", Need.KIND)
+        worse = bkt.fit.scales.misfit > 4 * found.fit.scales.misfit
+        return None if worse or question.has_dimension else Answer(remarks=(doubt,))
     if bkt is None or bkt.fit.scales.misfit > WORST_MISFIT:
         reason = f"{finding} instead of crossing, as at a BKT transition, but do not settle on its form"
-        return Answer(remarks=(refusal(reason, Need.LARGER_SIZES),))
-    pivot = trend.x[trend.peak]
-    if abs(bkt.centre.value - pivot) + 2 * bkt.centre.error > FARTHEST_BKT * abs(pivot):
-        reason = f"{finding}, and their onset moves as if toward zero or infinity, as where there is no transition"
         return Answer(remarks=(refusal(reason, Need.LARGER_SIZES),))
     if problem := objection(Evidence(bkt.centre, evidence.covered), question.control):
         return Answer(remarks=(replace(problem, text=f"{problem.text} Here {finding}, as at a BKT transition."),))
