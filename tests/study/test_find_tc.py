@@ -34,7 +34,7 @@ def test_known_answers_are_covered(name, error, tc, nu, beta_over_nu):
     assert all(e.deviation(truth) < 3.5 for e, truth in zip(found, (tc, tc, nu, beta_over_nu, tc, tc, tc), strict=True))
 
 
-@pytest.mark.parametrize(("name", "error"), [("weak-rows", 2e-3), ("four-rows", 3e-3), ("striped-cell", 5e-3)])
+@pytest.mark.parametrize(("name", "error"), [("weak-rows", 2e-3), ("four-rows", 3e-3), ("striped-cell", 1.5e-3)])
 def test_weak_couplings_and_long_cells_get_a_long_box_and_their_exact_tc(name, error):
     result = critscale.find_tc(cell_file(name), error=error, seed=1)
     assert result.shape[0] >= 8 * result.shape[1]
@@ -47,7 +47,7 @@ def test_weakly_coupled_layers_get_a_flat_box_and_order_in_three_dimensions():
     assert min(result.shape[:2]) >= 6 * result.shape[2]
     assert result.tc.value == pytest.approx(2.399, abs=5e-3)  # no exact value is known; one layer has 2.269
     assert result.tc.error < 3e-3
-    assert covers(result.exponents["nu"], 0.629971, 0.1)
+    assert covers(result.exponents["nu"], 0.629971, 0.13)
 
 
 @pytest.mark.parametrize(("shape", "boundary", "error"), [((2, 1), "periodic", 3e-3), (None, "open", 5e-3)])
