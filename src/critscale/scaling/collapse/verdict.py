@@ -189,7 +189,12 @@ def _merging(
     pivot, undeclared = trend.x[trend.peak], question.fixed.kappa is None
     if undeclared and (bkt is None or question.in_sites):
         return None
-    if bkt and abs(bkt.centre.value - pivot) + 2 * bkt.centre.error > FARTHEST_BKT * abs(pivot):
+    # The BKT form says little of an observable with a dimension, unless its smallest size's region reaches far too.
+    reaches = (
+        abs(found.fit.model.form.variable(replace(points, x=0 * points.x), found.parameters)[0]) < 1 / FARTHEST_BKT
+    )
+    far = bkt and abs(bkt.centre.value - pivot) + 2 * bkt.centre.error > FARTHEST_BKT * abs(pivot)
+    if far and (reaches or not undeclared):
         reason = f"{finding}, and their onset moves as if toward zero or infinity, as where there is no transition"
         return Answer(remarks=(refusal(reason, Need.LARGER_SIZES),))
     if bkt and undeclared:
