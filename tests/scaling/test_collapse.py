@@ -3,6 +3,8 @@ import json
 import numpy as np
 import pandas as pd
 import pytest
+from hypothesis import given, settings
+from hypothesis import strategies as st
 
 import critscale
 
@@ -95,3 +97,15 @@ def test_names_files_and_carlo_results_give_one_answer(tmp_path):
         expected, abs=1e-7
     )
     assert critscale.collapse(tmp_path / "job.results.json").tc.value == pytest.approx(expected, abs=1e-7)
+
+
+@settings(max_examples=4)
+@given(st.integers(-8, 8), st.integers(-8, 8), st.sampled_from([-1, 1]))
+def test_the_units_and_the_direction_of_a_table_do_not_matter(x_digits, y_digits, sign):
+    frame, unit = table(ratio), sign * 10.0**x_digits
+    scaled = frame.assign(T=unit * frame["T"], y=10.0**y_digits * frame.y, err=10.0**y_digits * frame.err)
+    plain, other = (
+        critscale.collapse(data.rename(columns={"T": "x"}), dimensionless=True).tc for data in (frame, scaled)
+    )
+    assert other.value / unit == pytest.approx(plain.value, abs=plain.error / 4)
+    assert other.error / abs(unit) == pytest.approx(plain.error, rel=0.2)

@@ -6,7 +6,8 @@ from typing import Any
 from critscale.models.universality import ISING_2D, Scaling
 from critscale.scaling import bkt, coexistence, priors
 from critscale.scaling.collapse import fit, forms, windows
-from critscale.scaling.collapse.verdict import Answer, Question
+from critscale.scaling.collapse.preparation import Question
+from critscale.scaling.collapse.verdict import Answer
 from critscale.scaling.corrections import microscopic_length
 from critscale.scaling.outcome import Outcome
 from critscale.stats import averaging

@@ -14,8 +14,9 @@ from critscale.models.universality import Scaling
 from critscale.scaling.advice import Asker, Need, refusal
 from critscale.scaling.collapse.forms import OMEGAS
 from critscale.scaling.collapse.points import Points
+from critscale.scaling.collapse.preparation import Question
 from critscale.scaling.collapse.start import Critical
-from critscale.scaling.collapse.verdict import Answer, Question, judge
+from critscale.scaling.collapse.verdict import Answer, judge
 from critscale.scaling.collapse.windows import Collapse
 from critscale.scaling.priors import MICROSCOPIC_SIDE, MICROSCOPIC_SITES
 from critscale.stats.estimate import Estimate

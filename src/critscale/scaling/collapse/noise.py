@@ -110,7 +110,9 @@ def _spikes(curve: Points) -> Array:
 def _bends(curve: Points) -> Floats:
     """How far each inner point lies above the line through its neighbours."""
     x, y = curve.x, curve.y
-    return y[1:-1] - y[:-2] - (y[2:] - y[:-2]) * (x[1:-1] - x[:-2]) / (x[2:] - x[:-2] + 1e-300)
+    run = x[2:] - x[:-2]
+    share = np.divide(x[1:-1] - x[:-2], run, out=np.full(len(run), 0.5), where=run > 0)
+    return y[1:-1] - y[:-2] - share * (y[2:] - y[:-2])
 
 
 def gross_outliers(points: Points) -> Array:

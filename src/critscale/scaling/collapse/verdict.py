@@ -6,45 +6,27 @@ from dataclasses import dataclass, replace
 
 import numpy as np
 
-from critscale.arrays import Array, Floats
 from critscale.scaling import priors
 from critscale.scaling.advice import Need, Remark, refusal
 from critscale.scaling.bkt import STEEPEST
-from critscale.scaling.collapse.fit import Scales, fit_collapse
-from critscale.scaling.collapse.forms import CENTRE, KAPPA, POWER, PowerLaw
+from critscale.scaling.collapse.forms import KAPPA, POWER
 from critscale.scaling.collapse.merging import Trend, bkt_collapse
-from critscale.scaling.collapse.noise import coarseness, examined, gross_outliers, roughness
+from critscale.scaling.collapse.noise import coarseness, gross_outliers, roughness
 from critscale.scaling.collapse.points import Points
-from critscale.scaling.collapse.start import Critical, first_collapse
-from critscale.scaling.collapse.windows import Collapse, collapse_outward, effective_powers, windows
+from critscale.scaling.collapse.preparation import Question, prepared
+from critscale.scaling.collapse.start import Critical
+from critscale.scaling.collapse.windows import Collapse, collapse_outward, effective_powers
 from critscale.scaling.criteria import Evidence, objection
 from critscale.stats.estimate import Estimate
 
-MOST_POINTS, MOST_OF_A_SIZE = 400, 50
 WORST_MISFIT, WORST_SCATTER = 0.06, 0.15
 """As shares of the curves' height: beyond them the points do not collapse, whatever their errors say."""
-QUIET = 0.01
-"""Noise below this share of the height lets a first fit show where the curves bend."""
 LASTING_SHARE = 0.6
 """The share of the smallest sizes' effective 1/nu that the largest must keep."""
 FARTHEST_BKT = 0.5
 """How far a BKT transition may lie from where the sizes differ most, as a share of that place."""
 MERGED = 0.02
 """Curves have merged where they differ by less than this share of their largest difference. Binder's part by 0.07."""
-
-
-@dataclass(frozen=True)
-class Question:
-    fixed: Critical
-    omegas: dict[float, float]
-    micro: float
-    in_sites: bool
-    control: str
-    has_dimension: bool = False
-
-    @property
-    def free(self) -> Array:
-        return np.flatnonzero([value is None for value in self.fixed])
 
 
 @dataclass(frozen=True)
@@ -60,6 +42,8 @@ class Answer:
 
 
 def judge(points: Points, question: Question) -> Answer:
+    if not any(np.ptp(curve.y) for curve in points.curves()):
+        return Answer(remarks=(refusal(f"the observable does not change with {question.control}", Need.DESCRIPTION),))
     if coarse := coarseness(points[~gross_outliers(points)]):
         return Answer(remarks=(coarse,))
     freed = replace(question, fixed=Critical(kappa=0.0 if question.fixed.kappa == 0 else None))
@@ -82,9 +66,9 @@ def _contradiction(free: Answer, question: Question) -> Remark | None:
 
 
 def _collapsed(points: Points, question: Question) -> Answer:
-    if (prepared := _prepared(points, question)) is None:
+    if (ready := prepared(points, question)) is None:
         return Answer(remarks=(refusal("no two sizes overlap in the control parameter", Need.POINTS),))
-    points, outliers, form, start = prepared
+    points, outliers, form, start = ready
     found = collapse_outward(points, form, start, question.free)
     scatter = min(found.fit.scales.scatter if found else 1, max(roughness(points), 0.1 + 0.9 * points.weighed))
     trend = Trend.of(replace(points, error=points.error * scatter))
@@ -97,30 +81,6 @@ def _collapsed(points: Points, question: Question) -> Answer:
         text = f"The sizes cross more than once, near {question.control} = {places}. Choose among them with --range."
         answer = replace(answer, remarks=(*answer.remarks, Remark(text)))
     return replace(answer, outliers=outliers)
-
-
-def _prepared(points: Points, question: Question) -> tuple[Points, list[Points], PowerLaw, Floats] | None:
-    """The points without their outliers, those outliers, and the units and start of the fits."""
-    form = PowerLaw(float(np.exp(np.log(points.size).mean())), min(question.micro, points.size[0] / 2), question.omegas)
-    most = min(MOST_OF_A_SIZE, max(12, MOST_POINTS // len(points.sizes)))
-    gross = gross_outliers(points) if question.fixed.kappa == 0 else np.zeros(len(points), bool)
-    left_out, points = [points[gross]], points[~gross]
-    if len(points.sizes) < 2 or (start := first_collapse(points, question.fixed)) is None:
-        return None
-    form = form.in_units_of(points, start)
-    points, outliers = examined(points.binned(np.arcsinh(form.variable(points, start)), most), form, start)
-    if len(outliers) and (again := first_collapse(points, question.fixed)) is not None:
-        start = again
-    for widest in (2, 1):
-        form = form.in_units_of(points, start)
-        held = fit_collapse(list(windows(points, form, start))[:widest][-1], form, start, question.free[:0], Scales())
-        form = form.narrowed_to(held.model.shape) if held.noise < QUIET else form
-        pilot = fit_collapse(
-            list(windows(points, form, start))[:widest][-1], form, start, question.free, held.scales
-        ).model
-        if pilot.points.x.min() <= pilot.parameters[CENTRE] <= pilot.points.x.max() and pilot.parameters[POWER] < 4:
-            start = pilot.parameters
-    return points, [*left_out, outliers], form, start
 
 
 def _decided(found: Collapse, points: Points, trend: Trend, question: Question) -> Answer:
