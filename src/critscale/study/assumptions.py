@@ -70,6 +70,7 @@ def table_assumptions(answer: Answer, question: Question) -> dict[str, Any]:
     if question.fixed.kappa == 0:
         return assumed | {"factor_share": forms.PLAIN_FACTOR}
     return assumed | {
+        "offset_prior": forms.OFFSET_PRIOR,
         "background_prior": forms.BACKGROUND_PRIOR,
         "background_probabilities": list(windows.BACKGROUND_CHANCES),
     }

@@ -18,6 +18,8 @@ PLAIN_FACTOR = 0.7
 """The share of its prior that a factor on y has, if y has no dimension."""
 LEAST_PRIOR = 0.15
 """Of a correction in 1/size that is always allowed, since few sizes cannot tell it from a faster one."""
+OFFSET_PRIOR = 3.0
+"""Of a constant that adds to the size, in microscopic lengths. With kappa free, the data can hardly show one."""
 BACKGROUND_PRIOR = 1.0
 """Of a background's change against the singular part, per unit of ln(size), as a share of the curves' height."""
 LOGARITHM_PRIOR = 0.5
@@ -83,10 +85,11 @@ class PowerLaw:
         fields = np.column_stack([stretch, factor] if parameters[KAPPA] else [stretch])
         linear, *analytic = (ANALYTIC_PRIOR * order[:, None] * fields for order in (t, t * t, t * z))
         shapes = SHAPE_PRIOR * self.height * bumps(shape.variable) * _centred(z)
+        late = min(OFFSET_PRIOR * self.micro, points.size[0] / 3) / points.size
+        offset = _centred(late) * (parameters[POWER] * stretch - parameters[KAPPA] * factor)[:, None]
+        least = LEAST_PRIOR * _centred(self.micro / points.size) * moves
         return Terms(
-            lasting=np.hstack(
-                [LEAST_PRIOR * _centred(self.micro / points.size) * moves, self._background(points, parameters)]
-            ),
+            lasting=np.hstack([least, offset * bool(parameters[KAPPA]), self._background(points, parameters)]),
             leading=np.hstack([first, linear]),
             further=np.hstack([second, *analytic, shapes]),
             logarithms=LOGARITHM_PRIOR * _centred(np.log(np.log(np.e * points.size / self.micro))) * fields,
