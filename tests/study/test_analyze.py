@@ -166,3 +166,10 @@ def test_open_boundaries_are_allowed_for_and_get_a_note_unless_declared(open_sam
 
 def test_periodic_data_get_no_note_on_boundaries(clean):
     assert "boundaries" not in " ".join(clean.notes)
+
+
+def test_a_curve_that_a_coarse_grid_leaves_undetermined_gives_no_crossing():
+    """Wolff series of the cubic lattice at six temperatures. Interpolation gives size 8 a wild slope near the last."""
+    result = critscale.analyze(SERIES / "coarse-grid.csv.gz", dim=3)
+    assert result.tc is None
+    assert "does not show clearly" in result.warnings[0]

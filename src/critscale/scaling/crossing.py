@@ -167,7 +167,7 @@ class CrossingFit:
         value, rate = self.scale.stretched(plain), self.scale.rate(plain[0])
         slope = rate * reading.slope(self.scale.quantity)
         change = slope * (temperature - nearest)
-        if not 1e-9 + BEND * change[0] ** 2 < spread(value) / 2:
+        if not 2e-9 + 2 * BEND * change[0] ** 2 < spread(value) < priors.MOST_NOISE:
             return None
         return value + change, slope[0], rate, reading.means[0]
 

@@ -15,6 +15,8 @@ SURFACE_PRIOR = 0.6
 """The size of the correction in 1/L that an open boundary adds, which moves each side by about two sites."""
 THIN_NOISE = 0.25
 """Noise on the scale of a crossing counts for root 2 times as much at this size, and for twice as much at most."""
+MOST_NOISE = 1.0
+"""A curve with more noise than this on that scale says nothing, and its slope can be wild. It is left out there."""
 LENGTH_STEP, LENGTH_PENALTY = 2.0, 1.0
 """Each trial length of the corrections is this much longer than the last, and less probable by this much in ln."""
 
