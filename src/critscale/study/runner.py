@@ -64,7 +64,10 @@ class Runner:
     def costly(self) -> bool:
         """Whether a lattice's cell or box is so large that only its smallest sizes can be afforded."""
         sizes = self.system.ladder() if self.system.dimension in (2, 3) else []  # more dimensions have dense ladders
-        return len(sizes) > 3 and self.cost(sizes[3], pilot=True).measurement > COSTLY
+        if len(sizes) < 4:
+            return False
+        too_large = self.system.sites(sizes[3]) > self.device.most_sites
+        return too_large or self.cost(sizes[3], pilot=True).measurement > COSTLY
 
     def ladder(self) -> list[int]:
         """The sizes that a study may choose by itself."""
