@@ -41,7 +41,7 @@ def analyse(
     start = ordering.crossing if ordering.crosses else crossed_near or ordering.hint
     if start is None or scaling.order == "none" or scaling.dimension == 1:
         return _absence(curves, scaling, ordering, peaks)
-    outcome = fit_binder(curves, scaling, start, peaks)
+    outcome = fit_binder(curves, scaling, start, peaks, confirmed=crossed_near is not None)
     if outcome.tc is None and not (ordering.crosses or crossed_near):
         return _absence(curves, scaling, ordering, peaks)
     return with_classifier(outcome, classifier, identity) if classifier and outcome.binder else outcome

@@ -61,8 +61,13 @@ class BinderFit:
         return self.deviation(expected) > priors.CONTRADICTED
 
 
-def fit_binder(curves: Sequence[Curve], expected: Scaling, start: float, peaks: Sequence[Peaks]) -> Outcome:
-    """Binder's Tc and the exponents, with the corrections of the expected class if the exponents allow it."""
+def fit_binder(
+    curves: Sequence[Curve], expected: Scaling, start: float, peaks: Sequence[Peaks], confirmed: bool
+) -> Outcome:
+    """Binder's Tc and the exponents, with the corrections of the expected class if the exponents allow it.
+
+    `confirmed` is whether other samples have led to this crossing. Otherwise noise alone may have made it.
+    """
     refused = Outcome(curves, expected, guess=Estimate(start, 0.0), peaks=peaks)
     fit, notes = BinderFit.of(curves, expected, start), []
     if fit and expected.has_surface is None and _is_low(fit):
@@ -79,7 +84,7 @@ def fit_binder(curves: Sequence[Curve], expected: Scaling, start: float, peaks: 
     crossing, exponents = fit.crossing, fit.exponents
     refused = refused if expected.may_jump else replace(refused, guess=crossing.tc)
     unknown = Estimate(0.0, 1.0)
-    sharpening = None if fit.scaling.universality else exponents.inverse_nu if exponents else unknown
+    sharpening = None if fit.scaling.universality and confirmed else exponents.inverse_nu if exponents else unknown
     problem = objection(replace(crossing.evidence, height=fit.height, sharpening=sharpening))
     if problem := _first_order_doubt(fit, curves, peaks, start) or problem:
         return replace(refused, warnings=[problem])

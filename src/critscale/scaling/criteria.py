@@ -27,7 +27,7 @@ class Evidence:
     disagreement: float = 0.0
     """In errors, how far a second estimator on the same data lies from the first."""
     sharpening: Estimate | None = None
-    """1/nu, where no expected class vouches for it."""
+    """1/nu, unless an expected class and other samples vouch for it."""
     fading: float = 0.0
     """In errors, how far the sharpening of the largest sizes has fallen below a good share of the smaller ones'."""
 
@@ -60,7 +60,7 @@ def objection(evidence: Evidence, control: str = "T") -> Remark | None:
         errors = f"{evidence.disagreement:.0f} errors"
         return refusal(f"two estimates from the same data, {near}, lie {errors} apart", Need.DESCRIPTION)
     if (power := evidence.sharpening) and power.value < priors.CLEAR * power.error:
-        return refusal(f"the slope {near} does not clearly grow with size (1/nu = {power})", Need.PRECISION, around)
+        return refusal(f"the slope {near} does not clearly grow with size", Need.PRECISION, around)
     return None
 
 
