@@ -87,7 +87,7 @@ def fit_binder(
     sharpening = None if fit.scaling.universality and confirmed else exponents.inverse_nu if exponents else unknown
     problem = objection(replace(crossing.evidence, height=fit.height, sharpening=sharpening))
     if problem := _first_order_doubt(fit, curves, peaks, start) or problem:
-        return replace(refused, warnings=[problem])
+        return replace(refused, warnings=[problem], guess=(not expected.may_jump and _flank(crossing)) or refused.guess)
     warnings, transfer = _about_sizes(curves, crossing), "untested"
     if drift := _drift(fit, expected, departs):
         warnings.insert(0, drift)
@@ -103,6 +103,14 @@ def fit_binder(
         transfer=transfer, warnings=warnings, notes=notes,
         exponents=exponents if exponents and exponents.sharpens else None,
     )  # fmt: skip
+
+
+def _flank(crossing: Crossing) -> Estimate | None:
+    """Where to sample if the sizes part on one side only: at the end of the other side."""
+    shown, (low, high) = crossing.evidence, crossing.evidence.covered
+    if min(shown.below, shown.above) < priors.CLEAR <= max(shown.below, shown.above):
+        return Estimate(low if shown.below < shown.above else high, 0.0)
+    return None
 
 
 def _is_low(fit: BinderFit) -> bool:

@@ -128,7 +128,9 @@ class CrossingFit:
         tc, (low, high) = crossing.tc, crossing.evidence.covered
         if not low <= tc.value <= high:
             return crossing
-        below, above = self._parting(crossing, low), self._parting(crossing, high)
+        # The smaller sizes reweight farther, and may show a phase that the largest do not reach.
+        wide = _shared_range(crossing.tangents.curves[:2], tc.value)
+        below, above = self._parting(crossing, min(low, wide[0])), self._parting(crossing, max(high, wide[1]))
         tc = tc.mapped(tc.value, (self._growth(tc, low) + self._growth(tc, high)) / 2)
         evidence = replace(
             crossing.evidence, place=tc, below=below, above=above, drift=self._drift(crossing),
