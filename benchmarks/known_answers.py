@@ -44,7 +44,9 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("systems", nargs="*", default=[name for name in CELLS if name != "chain"])
     parser.add_argument("--seeds", default="1")
+    parser.add_argument("--time", default="60s")
     arguments, options = parser.parse_known_args()
+    options += ["--time", arguments.time]
     header = ["system", "known Tc", "verdict", "classifier", "Binder", "relative error", "z", "nu", "beta/nu"]
     header += ["noise ratio", "s"]
     seeds = [int(seed) for seed in arguments.seeds.split(",")]
