@@ -3,6 +3,8 @@
 from dataclasses import dataclass, field
 from typing import Any
 
+import numpy as np
+
 
 @dataclass(frozen=True)
 class Case:
@@ -20,3 +22,7 @@ class Case:
 
 def exponents_of(universality) -> dict[str, float]:
     return {"nu": universality.nu, "beta_over_nu": universality.beta_over_nu}
+
+
+def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
+    return float(np.exp(rng.uniform(np.log(low), np.log(high))))

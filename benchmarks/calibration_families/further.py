@@ -8,9 +8,9 @@ from scipy.optimize import brentq
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
 
-from calibration_families.case import Case, exponents_of
+from calibration_families.case import Case, exponents_of, log_uniform
 from calibration_families.planar import with_couplings
-from calibration_families.tables import as_published, grids, log_uniform, some
+from calibration_families.tables import as_published, grids, some
 from critscale.models.universality import ISING_2D, ISING_3D, POTTS_3
 from critscale.systems.catalogue import as_system
 from critscale.systems.known import known_tc

@@ -5,7 +5,7 @@ from functools import partial
 
 import numpy as np
 
-from calibration_families.case import Case, exponents_of
+from calibration_families.case import Case, exponents_of, log_uniform
 from calibration_families.plain_samplers import series
 from calibration_families.planar import PLANAR, exact_tc, random_cell
 from critscale.models.universality import ISING_2D, ISING_3D
@@ -30,7 +30,7 @@ def ising_lattice(rng: np.random.Generator):
 
 def random_grid(rng: np.random.Generator, tc: float, widths: tuple[float, float], counts: tuple[int, int]):
     """Temperatures around Tc, neither centred on it nor always evenly spaced."""
-    half, count = np.exp(rng.uniform(*np.log(widths))), rng.integers(*counts)
+    half, count = log_uniform(rng, *widths), rng.integers(*counts)
     places = np.linspace(-1, 1, count) + rng.uniform(-0.5, 0.5)
     places += rng.uniform(-0.8, 0.8, count) / count * rng.integers(2)
     return np.round(tc * (1 + half * places), 4)
@@ -41,7 +41,7 @@ def student_series(update: str, energies: bool, rng: np.random.Generator, bounda
     lattice = replace(lattice, box=Box(boundary=boundary))
     sizes = np.sort(rng.choice(SIDES[lattice.dimension], rng.integers(3, 6), replace=False))
     grid = random_grid(rng, tc, (0.03, 0.25), (5, 22))
-    count = round(np.exp(rng.uniform(np.log(100), np.log(20_000))))
+    count = round(log_uniform(rng, 100, 20_000))
     steps = int(rng.choice([1, 3, 10, 30] if update == "Metropolis" else [1, 3, 10]))
     steps = max(1, min(steps, int(MOST_VISITS / (count * len(grid) * sum(map(lattice.sites, sizes))))))
     data = {}

@@ -7,7 +7,7 @@ import pandas as pd
 
 import critscale
 from calibration_families import exact_tables as exact
-from calibration_families.case import Case
+from calibration_families.case import Case, log_uniform
 from calibration_families.systems import SQUARE_BKT_ERROR
 from critscale.models.universality import HEISENBERG_3D, ISING_2D, ISING_3D, POTTS_3, XY_3D
 from critscale.systems.catalogue import as_magnet
@@ -19,10 +19,6 @@ SIMULATED = [
     ("cubic", "xy", XY_3D), ("cubic", "heisenberg", HEISENBERG_3D),
 ]  # fmt: skip
 BLOCKS = 20
-
-
-def log_uniform(rng: np.random.Generator, low: float, high: float) -> float:
-    return float(np.exp(rng.uniform(np.log(low), np.log(high))))
 
 
 def some(rng: np.random.Generator, sizes, most: int = 6) -> list[int]:

@@ -26,7 +26,7 @@ def analyse(
 ) -> Outcome:  # fmt: skip
     """`curves` run from small to large, and `identity` is the system's where that is known.
 
-    `crossed_near` is where other samples have shown the cumulants to cross. It only starts the fit.
+    `crossed_near` is where other samples have shown the cumulants to cross. It starts the fit, and confirms it.
     """
     if not curves:
         return Outcome(curves, scaling, warnings=[refusal("there are no usable samples", Need.PRECISION)])

@@ -35,6 +35,7 @@ LEADING_SHARE = 0.5
 ROUNDS, STEPS = 3, 12
 SETTLED, UNSETTLED = 0.1, 2.0
 """In errors: the step at which a fit ends, and the one that it may be left with."""
+_DERIVATIVE = chebyshev.chebder(np.eye(DEGREE + 1))
 
 
 @dataclass(frozen=True)
@@ -85,8 +86,7 @@ class Linearised:
     @cached_property
     def magnitude(self) -> Floats:
         """The scale of each point's misfit."""
-        middle = self.shape.value[np.argmin(np.abs(self.shape.variable))]
-        return np.hypot(self.form.height, self.shape.value - middle)
+        return np.hypot(self.form.height, self.shape.value - self.shape.middle)
 
     @cached_property
     def axes(self) -> tuple[Floats, Floats]:
@@ -273,4 +273,4 @@ def _basis(variable: Floats) -> tuple[Floats, Floats]:
     warped = np.arcsinh(variable)
     middle, half = (warped.max() + warped.min()) / 2, 0.55 * np.ptp(warped) + 1e-12
     basis = chebyshev.chebvander((warped - middle) / half, DEGREE)
-    return basis, basis[:, :-1] @ chebyshev.chebder(np.eye(DEGREE + 1)) / (half * np.hypot(1, variable))[:, None]
+    return basis, basis[:, :-1] @ _DERIVATIVE / (half * np.hypot(1, variable))[:, None]

@@ -35,6 +35,11 @@ class Shape(NamedTuple):
     value: Floats
     slope: Floats
 
+    @property
+    def middle(self) -> float:
+        """The value at the point nearest to X = 0."""
+        return float(self.value[np.argmin(np.abs(self.variable))])
+
 
 class Terms(NamedTuple):
     """Corrections, as columns of one prior standard deviation each."""
@@ -76,9 +81,8 @@ class PowerLaw:
     def terms(self, points: Points, parameters: Floats, shape: Shape, omega: float) -> Terms:
         z, t = (points.size / self.micro) ** -omega, self.distance(points, parameters)
         factor, shift, stretch = shape.value, shape.slope, shape.slope * shape.variable
-        middle = abs(factor[np.argmin(np.abs(shape.variable))])
         # A narrow table shows only part of the width. Without a dimension, y has no amplitude to be corrected.
-        hidden = np.clip(middle / self.height, 1, 5)
+        hidden = np.clip(abs(shape.middle) / self.height, 1, 5)
         moves = np.column_stack([factor * (1 if parameters[KAPPA] else PLAIN_FACTOR), hidden * shift, stretch])
         first, second = (CORRECTION_PRIOR * _centred(z**order) * moves for order in (1, 2))
         # A quantity with no dimension has no factor that is analytic or logarithmic.

@@ -1,6 +1,7 @@
 """Whether the curves of a dimensionless quantity cross, or merge as they do below a BKT transition."""
 
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
@@ -46,7 +47,7 @@ class Trend:
             x[kept], np.sum(weights * run * y[:, kept], axis=0) / precision, precision**-0.5, points.independent < 1
         )
 
-    @property
+    @cached_property
     def peak(self) -> int:
         """Where the sizes surely differ most."""
         return int(np.argmax(np.abs(self.slope) - 2 * self.error))
