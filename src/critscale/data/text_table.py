@@ -15,7 +15,7 @@ from critscale.arrays import Floats
 from critscale.data.arrays_on_disk import CELLS_PER_CHUNK
 from critscale.data.roles import SKIP, role_of
 from critscale.errors import CritscaleError
-from critscale.text import COMMENT, SPACE, is_binary, open_text, split_row
+from critscale.io.text import COMMENT, SPACE, is_binary, open_text, split_row
 
 SEPARATORS = {";": "semicolons", "\t": "tabs", ",": "commas", "|": "bars", SPACE: "spaces"}
 SNIFFED_LINES, SNIFFED_CHARACTERS = 200, 2_000_000

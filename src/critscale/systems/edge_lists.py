@@ -10,7 +10,7 @@ import pandas as pd
 
 from critscale.arrays import Array, Floats
 from critscale.errors import CritscaleError
-from critscale.text import COMMENT, SPACE, is_binary, open_text, split_row
+from critscale.io.text import COMMENT, SPACE, is_binary, open_text, split_row
 
 SNIFFED_LINES = 2000
 NODE_HEADING = re.compile(r"source|target|from\w*|to(node\w*)?|src|dst|(node|vertex|id)[ _]?\w|[uvij]", re.IGNORECASE)

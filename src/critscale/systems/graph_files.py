@@ -11,8 +11,8 @@ import numpy as np
 import pandas as pd
 
 from critscale.errors import CritscaleError
+from critscale.io.text import COMMENT, open_text
 from critscale.systems.edge_lists import Edges, looks_like_edges, read_edge_list
-from critscale.text import COMMENT, open_text
 
 MOST_BYTES = 4 * 10**9
 MOST_MARKUP_BYTES = 5 * 10**8

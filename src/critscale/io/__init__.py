@@ -1,0 +1,1 @@
+"""Users' files: one step that detects a layout, and one strict reader."""
