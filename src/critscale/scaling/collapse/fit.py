@@ -243,13 +243,13 @@ def fit_collapse(
     for _ in range(ROUNDS):
         model = model.moved(model.parameters, scales)
         scales, before = model.likeliest(scales, scatters), scales
-        model, remaining = _descended(model, scales)
+        model, remaining = descended(model, scales)
         if scales == before:
             break
     return Fit(model, scales, remaining < UNSETTLED)
 
 
-def _descended(model: Linearised, scales: Scales) -> tuple[Linearised, float]:
+def descended(model: Linearised, scales: Scales) -> tuple[Linearised, float]:
     """Step until the parameters stand still. With the model comes the step that remains, in errors."""
     damping, last = 1.0, np.zeros(3)
     for _ in range(STEPS):

@@ -20,6 +20,8 @@ LEAST_PRIOR = 0.15
 """Of a correction in 1/size that is always allowed, since few sizes cannot tell it from a faster one."""
 OFFSET_PRIOR = 3.0
 """Of a constant that adds to the size, in microscopic lengths. With kappa free, the data can hardly show one."""
+OFFSET_GROWTH = 0.5
+"""Of that constant's own growth per unit of ln(size), which arises where two corrections fall as 1/size."""
 BACKGROUND_PRIOR = 1.0
 """Of a background's change against the singular part, per unit of ln(size), as a share of the curves' height."""
 LOGARITHM_PRIOR = 0.5
@@ -90,7 +92,8 @@ class PowerLaw:
         linear, *analytic = (ANALYTIC_PRIOR * order[:, None] * fields for order in (t, t * t, t * z))
         shapes = SHAPE_PRIOR * self.height * bumps(shape.variable) * _centred(z)
         late = min(OFFSET_PRIOR * self.micro, points.size[0] / 3) / points.size
-        offset = _centred(late) * (parameters[POWER] * stretch - parameters[KAPPA] * factor)[:, None]
+        late = np.hstack([_centred(late), _centred(OFFSET_GROWTH * late * np.log(points.size / self.micro))])
+        offset = late * (parameters[POWER] * stretch - parameters[KAPPA] * factor)[:, None]
         least = LEAST_PRIOR * _centred(self.micro / points.size) * moves
         return Terms(
             lasting=np.hstack([least, offset * bool(parameters[KAPPA]), self._background(points, parameters)]),

@@ -88,7 +88,7 @@ def _decided(found: Collapse, points: Points, trend: Trend, question: Question) 
     curves = points.curves()
     covered = sorted(curve.x[0] for curve in curves)[1], sorted(curve.x[-1] for curve in curves)[-2]
     evidence = Evidence(
-        centre, covered, p_value=float(found.fit.scales.misfit < WORST_MISFIT and found.fit.noise < WORST_SCATTER),
+        centre, covered, p_value=float(found.misfit < WORST_MISFIT and found.fit.noise < WORST_SCATTER),
         sharpening=found.with_drift(POWER) if fixed.power is None else None,
     )  # fmt: skip
     if fixed.centre is None:

@@ -11,6 +11,7 @@ from critscale.arrays import Array, Floats
 from critscale.scaling.collapse.fit import MISFITS, SHARES, Fit, Scales, fit_collapse
 from critscale.scaling.collapse.forms import CENTRE, KAPPA, POWER, PowerLaw, Uncorrected
 from critscale.scaling.collapse.points import Points
+from critscale.scaling.collapse.ridge import widened_along_ridge
 from critscale.stats.averaging import combined
 from critscale.stats.estimate import Estimate
 
@@ -27,6 +28,8 @@ DRIFT_ODDS = 0.3
 """The prior odds of a logarithm, in judging whether an exponent drifts."""
 APART = 2.5
 """A wider window is used only while its result lies within this many errors of every narrower one's."""
+MOST_GAIN = 3.0
+"""A wider window divides a systematic error by at most this. More would rest on the form of the far points alone."""
 
 
 @dataclass(frozen=True)
@@ -40,6 +43,8 @@ class Collapse:
     """How far each of them would move if it drifted as a logarithm, as far as the data allow that."""
     background: float
     """How probable a background is."""
+    misfit: float
+    """The largest of the windows up to the most precise one. Far points must not dilute a misfit near the centre."""
 
     @property
     def centre(self) -> Estimate:
@@ -85,7 +90,7 @@ def averaged(fits: Sequence[tuple[Fit, float]]) -> Collapse:
     slow, logs, table = np.array(slow), np.array(log_weights), np.array(values)
     odds = logsumexp(logs[slow]) - logsumexp(logs[~slow]) + np.log(DRIFT_ODDS / LOGARITHM_CHANCE)
     drift = np.sqrt(expit(odds)) * np.abs(softmax(logs[slow]) @ table[slow] - weights @ table)
-    return Collapse((centre, power, kappa), likeliest, likeliest, drift, background)
+    return Collapse((centre, power, kappa), likeliest, likeliest, drift, background, likeliest.scales.misfit)
 
 
 def windows(points: Points, form: PowerLaw, parameters: Floats) -> Iterator[Points]:
@@ -123,12 +128,14 @@ def collapse_outward(points: Points, form: PowerLaw, start: Floats, free: Array)
             # Far points that do not scale can give any exponent, which says little against those of the near ones.
             doubt[POWER:] = np.minimum(doubt, [estimate.error for estimate in found[0].estimates])[POWER:]
             break
-        found.append(wider)
+        found.append(_after(found[-1], wider) if found else wider)
         scales = wider.fit.scales
     if not found:
         return None
     centre, power, kappa = (_mixed([entry.estimates[n] for entry in found], doubt[n]) for n in range(3))
     best = min(reversed(found), key=lambda entry: entry.centre.error)
+    if CENTRE in free and KAPPA in free:
+        centre, power, kappa = widened_along_ridge(best.fit, (centre, power, kappa))
     return replace(best, estimates=(centre, power, kappa), widest=found[-1].fit, drift=found[-1].drift)
 
 
@@ -152,6 +159,15 @@ def effective_powers(found: Collapse) -> list[Estimate]:
         if all(f.settled or f.model.parameters[POWER] < 0.1 for f in fits)
         else []
     )
+
+
+def _after(inner: Collapse, outer: Collapse) -> Collapse:
+    """The wider window's result, with what it must inherit from the narrower one."""
+    centre, power, kappa = (
+        replace(far, systematic=max(far.systematic, near.systematic / MOST_GAIN))
+        for near, far in zip(inner.estimates, outer.estimates, strict=True)
+    )
+    return replace(outer, estimates=(centre, power, kappa), misfit=max(inner.misfit, outer.misfit))
 
 
 def _apart(inner: Collapse, outer: Collapse, free: Array) -> float:
