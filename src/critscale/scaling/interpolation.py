@@ -3,10 +3,11 @@
 from collections.abc import Sequence
 
 import numpy as np
-from scipy.special import chdtrc
+from numpy.polynomial import polynomial
+from scipy.special import chdtrc, expit, logit
 
 from critscale.arrays import Array, Floats
-from critscale.scaling.curves import ABS_M, M2, M4, Curve, Reading
+from critscale.scaling.curves import ABS_M, EMPTY, M2, M4, OUTPUT, Curve, Reading
 from critscale.stats.replicates import REPLICATES, replicate, spread
 from critscale.stats.tally import Tally
 
@@ -16,12 +17,15 @@ ACCEPTABLE = 0.02
 """The p-value that a window's fit must reach."""
 WIDEST_CHANGE = 1.0
 """How much ln <m^2> may change between neighbours, or from a window's middle to its edge."""
+FLOOR = 1e-3
+"""It keeps the logarithms of vanishing fluctuations, and of saturated outputs, finite."""
 
 
 class InterpolatedCurve(Curve):
     """Around each temperature, a cubic through as many of its neighbours as it fits.
 
-    Its distance from the polynomial of the next degree joins the replicates, as the error of interpolating.
+    Two distances join the replicates, as the error of interpolating: from the polynomial of the next degree, and from
+    one through the logarithms of the fluctuations. The second errs alike at all sizes, and shows a coarse grid.
     """
 
     def __init__(self, size: int, sites: int, tallies: Sequence[Tally]) -> None:
@@ -31,7 +35,9 @@ class InterpolatedCurve(Curve):
         self._means = np.array([replicate(*tally.as_sampled(), (size, n)) for n, tally in enumerate(tallies)])
         self._errors = np.maximum(spread(self._means, axis=1), 1e-6 * self._means[:, 0, M2, None])
         self._polynomials: dict[int, Floats] = {}
-        self._choice = replicate(np.zeros(()), np.ones(1), (size, len(tallies)))[:, None]
+        self._own, self._shared = (
+            replicate(np.zeros(()), np.ones(1), key)[:, None] for key in ((size, len(tallies)), (0, 0))
+        )
 
     def covers(self, temperatures: float | Floats) -> Array:
         if len(self._temperatures) <= DEGREE:
@@ -81,21 +87,50 @@ class InterpolatedCurve(Curve):
             count = wider
         chosen = self._polynomial(offsets, nearest[:count], DEGREE)[0]
         other = self._polynomial(offsets, nearest[:count], DEGREE + (1 if count > DEGREE + 1 else -1))[0]
-        return chosen + self._choice * (other - chosen)[:, :1]
+        noisy = chosen + self._own * (other - chosen)[:, :1]
+        if count > DEGREE + 2:  # the cubic has passed its test, and the logarithms of short series are biased
+            return noisy
+        return noisy + self._shared * (self._through_logarithms(offsets, nearest[:count])[:, None] - chosen[:, :1])
+
+    def _through_logarithms(self, offsets: Floats, points: Array) -> Floats:
+        """The coefficients of the means, between the nearest neighbours, that a fit of their logarithms gives."""
+        smooth = self._fitted(offsets, points, DEGREE, _logarithms(self._means[points, 0]))
+        near = np.linspace(offsets[points[:3]].min(), offsets[points[:3]].max(), 2 * DEGREE + 3)
+        return polynomial.polyfit(near, _from_logarithms(polynomial.polyval(near, smooth).T), DEGREE + 1)
 
     def _polynomial(self, offsets: Floats, points: Array, degree: int) -> tuple[Floats, float]:
-        """Its coefficients, with replicates, and its p-value.
-
-        One set of weights serves all observables, which keeps their correlations in a ratio.
-        """
-        scale = np.abs(offsets[points]).max()
-        design = np.vander(offsets[points] / scale, degree + 1, increasing=True)
-        # A short series' own error is noisy, and correlated with its mean: weigh by the neighbours' as well.
-        errors = np.hypot(self._errors[points], np.median(self._errors[points], axis=0)) / np.sqrt(2)
-        solver = np.linalg.pinv(design / errors[:, ABS_M, None]) / errors[:, ABS_M]
-        fitted = np.tensordot(solver, self._means[points], 1)
-        misfit = (design @ fitted[:, 0] - self._means[points, 0]) / errors
+        """Its coefficients, with replicates, and its p-value."""
+        coefficients = self._fitted(offsets, points, degree, self._means[points])
+        misfit = (polynomial.polyval(offsets[points], coefficients[:, 0]).T - self._means[points, 0]) / self._noise(
+            points
+        )
         p_value = chdtrc(max(1, len(points) - degree - 1), np.sum(misfit[:, : M4 + 1] ** 2, axis=0).max())
-        coefficients = np.zeros((DEGREE + 2, *fitted.shape[1:]))
-        coefficients[: degree + 1] = fitted / (scale ** np.arange(degree + 1))[:, None, None]
         return coefficients, float(p_value)
+
+    def _fitted(self, offsets: Floats, points: Array, degree: int, values: Floats) -> Floats:
+        """One set of weights serves all observables, which keeps their correlations in a ratio."""
+        scale, errors = np.abs(offsets[points]).max(), self._noise(points)[:, ABS_M]
+        design = np.vander(offsets[points] / scale, degree + 1, increasing=True)
+        solver = np.linalg.pinv(design / errors[:, None]) / errors / scale ** np.arange(degree + 1)[:, None]
+        return np.tensordot(np.pad(solver, ((0, DEGREE + 1 - degree), (0, 0))), values, 1)
+
+    def _noise(self, points: Array) -> Floats:
+        """A short series' own error is noisy, and correlated with its mean, so the neighbours' count as well."""
+        return np.hypot(self._errors[points], np.median(self._errors[points], axis=0)) / np.sqrt(2)
+
+
+def _logarithms(means: Floats) -> Floats:
+    """Of <m^2>, of the relative variances of abs(m) and m^2, and of the output's odds. Each is nearly straight in T."""
+    logs, square = means.copy(), np.maximum(means[:, M2], EMPTY)
+    logs[:, M2] = np.log(square)
+    ratios = square / np.maximum(means[:, ABS_M] ** 2, EMPTY), means[:, M4] / square**2
+    logs[:, [ABS_M, M4]] = np.log(np.maximum(np.transpose(ratios) - 1, 0) + FLOOR)
+    logs[:, OUTPUT : OUTPUT + 1] = logit(means[:, OUTPUT : OUTPUT + 1].clip(FLOOR, 1 - FLOOR))
+    return logs
+
+
+def _from_logarithms(logs: Floats) -> Floats:
+    means, (first, square, fourth) = logs.copy(), np.exp(logs[:, : M4 + 1].clip(None, 100)).T
+    means[:, : M4 + 1] = np.transpose([np.sqrt(square / (1 + first - FLOOR)), square, square**2 * (1 + fourth - FLOOR)])
+    means[:, OUTPUT : OUTPUT + 1] = expit(logs[:, OUTPUT : OUTPUT + 1])
+    return means
