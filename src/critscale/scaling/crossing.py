@@ -126,14 +126,18 @@ class CrossingFit:
     def examined(self, crossing: Crossing) -> Crossing:
         """With all that decides whether it may be quoted, and with the error that the curves' bending calls for."""
         tc, (low, high) = crossing.tc, crossing.evidence.covered
+        # The smaller sizes reweight farther. They may show a phase that the largest do not reach, and they carry a
+        # fit that ends within its error of the largest sizes' range, as long as the tangents of those still hold.
+        wide = _shared_range(crossing.tangents.curves[:2], low)
         if not low <= tc.value <= high:
-            return crossing
-        # The smaller sizes reweight farther, and may show a phase that the largest do not reach.
-        wide = _shared_range(crossing.tangents.curves[:2], tc.value)
+            near = max(wide[0], low - tc.error) < tc.value < min(wide[1], high + tc.error)
+            if not (near and (there := self.tangents(tc.value)) and there.curves == crossing.tangents.curves):
+                return crossing
+            low, high = min(low, tc.value), max(high, tc.value)
         below, above = self._parting(crossing, min(low, wide[0])), self._parting(crossing, max(high, wide[1]))
         tc = tc.mapped(tc.value, (self._growth(tc, low) + self._growth(tc, high)) / 2)
         evidence = replace(
-            crossing.evidence, place=tc, below=below, above=above, drift=self._drift(crossing),
+            crossing.evidence, place=tc, covered=(low, high), below=below, above=above, drift=self._drift(crossing),
             largest_miss=max(self._largest_miss(crossing), self._unused_miss(crossing)),
         )  # fmt: skip
         return replace(crossing, tc=tc, evidence=evidence)

@@ -73,7 +73,9 @@ class Planner:
         count = sum(self.least_work(size) <= TOP_SHARE * total for size in ladder)
         if self.ledger.only_mixed:  # tau can grow so fast that it is known only just beyond the sizes that have mixed
             count = min(count, 2 + sum(size <= max(self.ledger.sizes, default=ladder[0]) for size in ladder))
-        return ladder[: max(count, FIRST_SIZES)][-MOST_SIZES:]
+        # On a costly lattice the first round is smaller, which leaves time for a second at a better temperature.
+        fewest = FIRST_SIZES - 1 if self.runner.costly and not self.ledger.sizes else FIRST_SIZES
+        return ladder[: max(count, fewest)][-MOST_SIZES:]
 
     def near_tc(self, sizes: Sequence[int], temperature: float, work: float, analysis: Outcome | None) -> Round:
         """A round of about `work` that brings the sizes closest to their best shares."""

@@ -38,6 +38,8 @@ FIRST_STRETCH, LONGEST_STRETCH = {False: 16, True: 2}, 1024
 """Where phases may coexist a probe is longer, and longer again for as long as its chains do not mix."""
 CAREFUL_STEP = 0.1
 """In ln T, near a first-order transition. Far below it, a disordered chain never gets out."""
+LONGEST_STEP, COSTLY_STEP = 0.7, 0.15
+"""In ln T. The second is for costly lattices, where a probe far below Tc is the dearest of all."""
 SIZE_STEP = 3.3
 """The least ratio of sites between the sizes that are tried."""
 
@@ -115,7 +117,7 @@ class Search:
         plain = self.scaling.order == "long-range" and not (self.scaling.may_jump or self.scaling.has_surface)
         if not (plain and expected and expected.height):
             return None
-        for size in rungs[:3]:
+        for size in rungs[:2]:
             if (found := self.locate(size, temperature, 2 / 3 * expected.height)) is None:
                 return None
             temperature = found
@@ -151,7 +153,8 @@ class Search:
             else:
                 hotter = temperature
             near = self.scaling.may_jump and ALMOST_DISORDERED < self._cumulant(tally) < ALMOST_ORDERED
-            step = math.exp(min(stride * tally.reach * temperature, CAREFUL_STEP if near else 0.7))
+            longest = CAREFUL_STEP if near else COSTLY_STEP if self.runner.costly else LONGEST_STEP
+            step = math.exp(min(stride * tally.reach * temperature, longest))
             if colder and hotter:
                 temperature = math.sqrt(colder * hotter)
                 if self.runner.costly and abs(1 / colder - 1 / hotter) < tally.reach:
