@@ -7,10 +7,12 @@ import pandas as pd
 from scipy.optimize import brentq
 from scipy.sparse import coo_array
 from scipy.sparse.csgraph import connected_components
+from scipy.special import softmax
 
 from calibration_families.case import Case, exponents_of, log_uniform
 from calibration_families.planar import with_couplings
-from calibration_families.tables import as_published, grids, some
+from calibration_families.series import random_grid
+from calibration_families.tables import BLOCKS, as_published, grids, some
 from critscale.models.universality import ISING_2D, ISING_3D, POTTS_3
 from critscale.systems.catalogue import as_system
 from critscale.systems.known import known_tc
@@ -102,9 +104,50 @@ def branching(rng: np.random.Generator) -> Case:
     return as_published(rng, Case(label, "collapse", pd.concat(rows, ignore_index=True), {}, 1 / children, exponents))
 
 
+def epidemic(rng: np.random.Generator) -> Case:
+    """The SIS epidemic among N people who all meet, with the last patient never recovering. Its threshold is 1."""
+    name, draws = str(rng.choice(["prevalence", "moment_ratio", "susceptibility"])), round(log_uniform(rng, 2e3, 1e6))
+    sizes, rows = some(rng, [100, 200, 400, 800, 1600, 3200, 6400, 12800]), []
+    for size, grid in grids(rng, 1.0, sizes, lambda size: 2 / np.sqrt(size)).items():
+        ill = np.arange(1, size + 1)
+        for rate in grid:
+            chances = softmax(np.r_[0, np.cumsum(np.log(rate * (1 - ill[:-1] / size) * ill[:-1] / ill[1:]))])
+            blocks = rng.multinomial(draws // BLOCKS, chances, BLOCKS) / (draws // BLOCKS)
+            first, second = (np.r_[a.mean(), (a.sum() - a) / (BLOCKS - 1)] for a in (blocks @ ill, blocks @ ill**2))
+            values = {"prevalence": first / size, "moment_ratio": second / first**2}.get(name, second / first - first)
+            rows.append((size, rate, values[0], np.sqrt(BLOCKS - 1) * values[1:].std()))
+    frame = pd.DataFrame(rows, columns=["L", "T", name, "err"])
+    case = as_published(rng, Case(f"{name} N={sizes} x{draws}", "collapse", frame, {}, 1.0, {}))
+    case.given.rename(columns={"L": "N"}, inplace=True)
+    # The weight of small outbreaks falls as 1/n, which puts logarithms into the powers but not into the threshold.
+    return case
+
+
+def mean_field_series(rng: np.random.Generator) -> Case:
+    """Exact draws of spins of length S that all interact, for which Tc = (S + 1) / (3 S). Some draws are repeated."""
+    states, count = int(rng.integers(2, 6)), round(log_uniform(rng, 300, 20_000))
+    tc, kept, energies = (states + 1) / (3 * (states - 1)), log_uniform(rng, 0.2, 1), bool(rng.integers(2))
+    sizes, grid = some(rng, [50, 100, 200, 400, 800, 1600], 5), random_grid(rng, tc, (0.06, 0.4), (6, 22))
+    data = {}
+    for size in sizes:
+        log_ways = np.zeros(1)
+        for _ in range(size):
+            shifted = [np.pad(log_ways, (n, states - 1 - n), constant_values=-np.inf) for n in range(states)]
+            log_ways = np.logaddexp.reduce(shifted)
+        levels = np.linspace(-1, 1, len(log_ways))
+        for temperature in grid.tolist():
+            m = rng.choice(levels, count, p=softmax(log_ways + size * levels**2 / (2 * temperature)))
+            m = m[np.maximum.accumulate(np.arange(count) * (rng.random(count) < kept))]
+            data[size, temperature] = (m, -(m**2) / 2) if energies else m
+    label = f"{states} states N={sizes} {len(grid)} T in {grid[0]}..{grid[-1]}, {count} samples"
+    return Case(label, "analyze", data, {}, tc, {"nu": 2.0, "beta_over_nu": 0.25})
+
+
 FAMILIES = {
     "Potts with unequal couplings": uneven_potts,
     "percolation tables": percolation,
     "decorated lattices": decorated,
     "branching processes": branching,
+    "epidemic tables": epidemic,
+    "mean-field series": mean_field_series,
 }
