@@ -16,7 +16,7 @@ import critscale
 from critscale import CritscaleError
 from critscale.classifiers.examples import Examples
 from critscale.classifiers.kinds import OPTIMAL_GRID, output
-from critscale.data.store import RunFolder
+from critscale.io.store import RunFolder
 from critscale.study import demonstrations, journal, paper
 from critscale.study.training import networks
 

@@ -11,7 +11,7 @@ from exact import CELL_TC, FIXTURES, SQUARE_TC, cell_file, covers
 
 import critscale
 from critscale import CritscaleError
-from critscale.data.store import RunStore
+from critscale.io.store import RunStore
 from critscale.study import runner
 
 SETTINGS = {"system": "square", "error": 1.2e-3, "seed": 3}

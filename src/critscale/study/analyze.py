@@ -12,8 +12,8 @@ from critscale.classifiers.readers import Readers
 from critscale.data.density import DensityOfStates, as_densities
 from critscale.data.roles import Columns
 from critscale.data.series import Data, Dataset, name_of, read_series
-from critscale.data.store import is_run
 from critscale.errors import CritscaleError
+from critscale.io.store import is_run
 from critscale.models.catalogue import ISING, as_model
 from critscale.models.universality import Scaling
 from critscale.scaling.advice import Asker

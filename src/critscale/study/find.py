@@ -10,8 +10,8 @@ from time import monotonic
 from typing import Any
 
 from critscale.classifiers.readers import Readers
-from critscale.data.store import RunStore, stored_header
 from critscale.errors import CritscaleError
+from critscale.io.store import RunStore, stored_header
 from critscale.sampling.device import device_for, open_device
 from critscale.study import journal, settings
 from critscale.study.budget import Budget, Cutoff

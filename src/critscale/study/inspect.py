@@ -9,9 +9,9 @@ from critscale.data.averages import read_averages
 from critscale.data.density import as_densities
 from critscale.data.roles import Columns, role_of
 from critscale.data.series import Data, Dataset, read_series
-from critscale.data.store import is_run
 from critscale.data.text_table import sniff
 from critscale.errors import CritscaleError
+from critscale.io.store import is_run
 from critscale.study.energy_check import with_checked_energies
 from critscale.study.screening import screen
 from critscale.systems.graph_files import is_graph_file, read_edges

@@ -3,8 +3,8 @@
 from typing import Any
 
 from critscale.classifiers.classifier import Classifier
-from critscale.data.store import RunFolder
 from critscale.data.task import Round, Task
+from critscale.io.store import RunFolder
 from critscale.study.readout import FUNCTION, Readout, Window
 
 

@@ -9,9 +9,9 @@ from time import monotonic
 
 from critscale.classifiers.readers import Readers
 from critscale.data.samples import Samples
-from critscale.data.store import RunStore
 from critscale.data.task import Round, Task
 from critscale.errors import CritscaleError
+from critscale.io.store import RunStore
 from critscale.sampling.cost import Cost
 from critscale.sampling.device import Cpu, Device
 from critscale.stats.tally import Observables, Tally

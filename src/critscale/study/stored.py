@@ -5,8 +5,8 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Any
 
-from critscale.data.store import RunFolder, in_use
 from critscale.errors import CritscaleError
+from critscale.io.store import RunFolder, in_use
 from critscale.models.catalogue import as_model
 from critscale.scaling.advice import Asker
 from critscale.stats.tally import Observables

@@ -3,7 +3,7 @@
 from pathlib import Path
 
 from critscale.classifiers.threshold import Interval, Phases
-from critscale.data.store import RunFolder
+from critscale.io.store import RunFolder
 from critscale.stats.estimate import Estimate
 from critscale.study.budget import Budget
 from critscale.study.observables import moments

@@ -7,8 +7,8 @@ from typing import Any
 
 from critscale.data.density import as_densities
 from critscale.data.series import name_of, read_series
-from critscale.data.store import is_run
 from critscale.errors import CritscaleError
+from critscale.io.store import is_run
 from critscale.models.catalogue import ISING, as_model
 from critscale.study.budget import Budget
 from critscale.study.search import fitted
