@@ -1,49 +1,114 @@
-"""Writing files whole or not at all."""
+"""Writing files whole or not at all, and turning the file system's errors into one-line messages."""
 
+import errno
+import hashlib
 import os
 import uuid
-from collections.abc import Callable
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from itertools import count
 from pathlib import Path
 
 from critscale.errors import CritscaleError
 
 PARTIAL = ".critscale-partial"
+CHECKSUM_DIGITS = 16
+LONGEST_SHOWN = 200
+"""Characters of a path that a message shows."""
+REMEDIES = {
+    errno.ENOSPC: "free some space, then run again",
+    errno.EDQUOT: "free some space, then run again",
+    errno.ENAMETOOLONG: "give a shorter path",
+    errno.EACCES: "check the permissions",
+    errno.EPERM: "check the permissions",
+    errno.EROFS: "choose a place that can be written",
+}
 
 
-def write_whole(path: Path, content: bytes | memoryview) -> None:
-    """Commit `content` under `path` by one rename."""
-    partial = path.with_name(f".{uuid.uuid4().hex}{PARTIAL}")
+def checksum(content: bytes | memoryview) -> str:
+    """Return the first hex digits of the SHA-256 of these bytes."""
+    return hashlib.sha256(content).hexdigest()[:CHECKSUM_DIGITS]
+
+
+def file_error(action: str, path: object, error: OSError) -> CritscaleError:
+    """Word an error of the operating system, for an action such as "read" or "write"."""
+    shown = str(path) if len(str(path)) <= LONGEST_SHOWN else f"{str(path)[:LONGEST_SHOWN]}..."
+    remedy = REMEDIES.get(error.errno or 0, "check the path")
+    return CritscaleError(f"Cannot {action} {shown} ({error.strerror or error}); {remedy}.")
+
+
+@contextmanager
+def file_errors(action: str, path: str | Path) -> Iterator[None]:
+    """Raise a `CritscaleError` in place of any error of the operating system."""
+    if "\0" in str(path):
+        raise CritscaleError(f"Cannot {action} {str(path)!r}, which has a null character; check the path.")
     try:
-        with partial.open("wb") as stream:
-            stream.write(content)
-            stream.flush()
-            os.fsync(stream.fileno())
-        partial.replace(path)
+        yield
     except OSError as error:
-        raise CritscaleError(
-            f"Cannot write {path} ({error.strerror}); free some space or choose another place, then run again."
-        ) from None
-    finally:
-        partial.unlink(missing_ok=True)
+        raise file_error(action, path, error) from None
+
+
+def read_whole(path: Path) -> bytes:
+    with file_errors("read", path):
+        return path.read_bytes()
+
+
+def is_taken(path: Path) -> bool:
+    """Tell whether anything has this name, even a link that leads nowhere."""
+    return path.is_symlink() or path.exists()
+
+
+def unused_name(folder: Path, stem: str, ending: str = "") -> Path:
+    """Return a path in the folder that nothing has yet, with a number after the stem if need be."""
+    paths = (folder / (f"{stem}-{number}{ending}" if number > 1 else f"{stem}{ending}") for number in count(1))
+    with file_errors("write in", folder):
+        return next(path for path in paths if not is_taken(path))
+
+
+def paths_in(*given: object) -> tuple[str, ...]:
+    """Return the paths and path templates among these arguments, or in lists of them, made absolute."""
+    entries = (entry for item in given for entry in (item if isinstance(item, list | tuple) else [item]))
+    here = Path.cwd()
+    return tuple(str(here / os.path.expanduser(entry)) for entry in entries if isinstance(entry, str | Path))  # noqa: PTH111
+
+
+def write_whole(path: Path, *parts: bytes | memoryview) -> None:
+    """Write the parts as one file, which appears by a single rename and survives a power cut."""
+    partial = path.parent / f".{uuid.uuid4().hex}{PARTIAL}"
+    with file_errors("write", path):
+        try:
+            with partial.open("wb") as stream:
+                stream.writelines(parts)
+                stream.flush()
+                os.fsync(stream.fileno())
+            partial.replace(path)
+            _sync_folder(path.parent)
+        finally:
+            with suppress(OSError):
+                partial.unlink()
 
 
 def make_folder(folder: Path) -> None:
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise CritscaleError(f"Cannot make the folder {folder} ({error.strerror}); choose another.") from None
-    if not os.access(folder, os.W_OK):
+    """Make the folder and its parents, and refuse one that cannot be written."""
+    with file_errors("make the folder", folder):
+        missing = [place for place in (folder, *folder.parents) if not place.exists()]
+        for place in reversed(missing):
+            place.mkdir(exist_ok=True)
+            _sync_folder(place.parent)
+        if not folder.is_dir():
+            raise CritscaleError(f"{folder} is not a folder; move it, or choose another name.")
+    if not os.access(folder, os.W_OK | os.X_OK):
         raise CritscaleError(f"Cannot write in {folder}; choose another folder.")
 
 
-def claim_file(path: Path, is_ours: Callable[[Path], bool]) -> None:
-    """Make sure, before the work, that `path` can be written without destroying someone else's file."""
-    if path.exists() and not (path.is_file() and is_ours(path)):
-        raise CritscaleError(f"{path} exists, and this command did not write it; move it or choose another name.")
-    make_folder(path.parent)
-
-
-def names_format(path: Path, name: str) -> bool:
-    """Whether a file starts as our JSON files of this format do."""
-    with path.open("rb") as stream:
-        return f'"format": "{name}"'.encode() in stream.read(100)
+def _sync_folder(folder: Path) -> None:
+    """Put the folder's list of names on the disk. Windows and some network file systems cannot, which is no error."""
+    try:
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
+    except OSError as error:
+        if error.errno in (errno.EIO, errno.ENOSPC, errno.EDQUOT):
+            raise

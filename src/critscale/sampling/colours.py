@@ -6,6 +6,7 @@ import numpy as np
 from numba import int64, njit, uint8, uint64
 
 from critscale.arrays import Array, Floats
+from critscale.kernels import kernel
 from critscale.models.model import Palette
 from critscale.sampling import streams
 from critscale.sampling.growth import random_words, rule, wolff_kernel
@@ -142,7 +143,7 @@ def _record(
 _wolff = wolff_kernel(_refill, _aim, _leave, _reach, _settle, _close, _record)
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _recount(state: Colours, starts: Array, neighbours: Array, couplings: Floats | None) -> None:
     spins, counts, bond_energies, energy = state.spins, state.counts, state.bond_energies, 0.0
     for colour in range(len(counts)):
@@ -156,7 +157,7 @@ def _recount(state: Colours, starts: Array, neighbours: Array, couplings: Floats
     state.bond_energy[0] = energy / 2
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _local_sweep(
     state: Colours, starts: Array, neighbours: Array, couplings: Floats | None, lanes: Array, noise: Array
 ) -> None:
@@ -192,7 +193,7 @@ def _root(parents: Array, site: int) -> int:
     return site
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _swendsen_wang(
     state: Colours, starts: Array, neighbours: Array, threshold: int, thresholds: Array | None,
     couplings: Floats | None, lanes: Array, words: Array, uniforms: Array, noise: Array | None,

@@ -4,10 +4,11 @@ from collections.abc import Callable
 from typing import Any
 
 import numpy as np
-from numba import int64, njit, uint64
+from numba import int64, uint64
 from numba.extending import register_jitable
 
 from critscale.arrays import Array, Floats
+from critscale.kernels import kernel
 from critscale.sampling.simd import load, store
 from critscale.sampling.streams import LANES, draw_below
 from critscale.systems.graph import ROW_BLOCK, Graph
@@ -41,7 +42,7 @@ def wolff_kernel(
     record(state, starts, neighbours, couplings, lanes, extra): M and E.
     """
 
-    @njit(nogil=True, cache=True, error_model="numpy")
+    @kernel(error_model="numpy")
     def wolff(
         state: Any, starts: Array, neighbours: Array, strength: Any, strengths: Array | None,
         couplings: Floats | None, lanes: Array, words: Array, randoms: Array, extra: Any,

@@ -4,6 +4,7 @@ import numpy as np
 from numba import float32, int32, njit, uint64
 
 from critscale.arrays import Array, Floats
+from critscale.kernels import kernel
 from critscale.sampling.simd import load, rotate_left, store
 
 LANES = 64
@@ -63,7 +64,7 @@ def draw_below(lanes: Array, bound: int) -> int:
     return uint64((draw(lanes, 0) >> uint64(11)) * 2.0**-53 * bound)
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def fill_uniform(lanes: Array, words: Array) -> None:
     """Fill `words`, of shape (rows, LANES), with uniform 64-bit words."""
     for row in range(len(words)):
@@ -71,7 +72,7 @@ def fill_uniform(lanes: Array, words: Array) -> None:
             words[row, lane] = draw(lanes, lane)
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def fill_exponential(lanes: Array, words: Array) -> None:
     """Fill `words` with pairs of float32 -ln(u). LLVM would not vectorise the library's logarithm."""
     fill_uniform(lanes, words)
@@ -87,7 +88,7 @@ def fill_exponential(lanes: Array, words: Array) -> None:
         values[k] = -(s * series + float32(int32(power)) * float32(LN_2))
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def fill_biased(lanes: Array, planes: Array, reuse: Array, words: Array, undecided: Array) -> None:
     """Fill `words[row]` with words whose bit i is set with the probability that `planes[row]` spells.
 

@@ -12,11 +12,12 @@ from threading import Event
 from time import monotonic
 
 import numpy as np
-from numba import int64, njit, uint64
+from numba import int64, uint64
 from scipy import sparse
 from scipy.sparse.linalg import splu
 
 from critscale.arrays import Array, Floats
+from critscale.kernels import kernel
 from critscale.sampling import streams
 from critscale.sampling.streams import LANES, fill_exponential, fill_uniform
 from critscale.systems.graph import Graph
@@ -63,7 +64,7 @@ def walk(graph: Graph, seconds: float, rng: np.random.Generator, stop: Event | N
     return Proposals(sparse.csr_array((counts[level, kind], (level, target)), (len(weights),) * 2), int(place[3]))
 
 
-@njit(nogil=True, cache=True, error_model="numpy")
+@kernel(error_model="numpy")
 def _walk(
     spins: Array, starts: Array, neighbours: Array, weights: Floats, counts: Array, columns: int, place: Array,
     lanes: Array, boost: float,

@@ -12,6 +12,7 @@ import numpy as np
 from numba import int64, njit, uint64
 
 from critscale.arrays import Array, Floats
+from critscale.kernels import kernel
 from critscale.sampling import streams
 from critscale.sampling.simd import gather, load, popcount, rotate_left, store
 from critscale.sampling.streams import WIDE, draw_below, fill_biased
@@ -47,7 +48,7 @@ class TileWolff:
         return flips
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _unpack(shots: Array, sites: Array, spins: Array) -> None:
     for shot in range(len(shots)):
         for tile in range(len(sites)):
@@ -98,7 +99,7 @@ def _across(cluster: Any, is_open: Any, rotation: int) -> Any:
     return forth | (rotate_left(cluster, -rotation) & is_open)
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _measure(spins: Array, width: int, neighbours: Array, terms: Array, couplings: Floats) -> tuple[int, float]:
     up = 0
     for tile in range(len(spins)):
@@ -118,7 +119,7 @@ def _measure(spins: Array, width: int, neighbours: Array, terms: Array, coupling
     return 2 * up - len(spins) * width, energy
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _run(
     spins: Array, width: int, inner: tuple[Hop, ...], outer: tuple[Exit, ...], sides: tuple[int, ...],
     neighbours: Array,

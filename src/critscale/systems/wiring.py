@@ -1,10 +1,10 @@
 """The configuration model: a simple random graph with given degrees."""
 
 import numpy as np
-from numba import njit
 
 from critscale.arrays import Array, Floats
 from critscale.errors import CritscaleError
+from critscale.kernels import kernel
 from critscale.systems.graph import ROW_BLOCK, row_starts
 
 REPAIR_ROUNDS = 200
@@ -23,7 +23,7 @@ def wire(degrees: Array, rng: np.random.Generator) -> tuple[Array, Array]:
     )
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _pair(starts: Array, uniforms: Floats) -> tuple[Array, Array, Array]:
     stubs = starts[-1]
     owner = np.empty(stubs, np.uint32)
@@ -45,7 +45,7 @@ def _pair(starts: Array, uniforms: Floats) -> tuple[Array, Array, Array]:
     return owner, partner, neighbours
 
 
-@njit(nogil=True, cache=True, inline="always")
+@kernel(inline="always")
 def _listed(neighbours: Array, start: int, stop: int, node: int) -> bool:
     found = False
     for stub in range(start, stop):
@@ -53,7 +53,7 @@ def _listed(neighbours: Array, start: int, stop: int, node: int) -> bool:
     return found
 
 
-@njit(nogil=True, cache=True)
+@kernel()
 def _repair(starts: Array, owner: Array, partner: Array, neighbours: Array, uniforms: Floats) -> bool:
     """Turn each bad edge u-v and a random edge x-y into u-x and v-y. False if the uniforms ran out."""
     used = 0
