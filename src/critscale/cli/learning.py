@@ -1,7 +1,6 @@
 """The commands that train and study classifiers."""
 
 import re
-import sys
 from pathlib import Path
 from typing import Annotated
 
@@ -10,6 +9,7 @@ from typer import Argument, Option
 import critscale
 from critscale.cli import options as o
 from critscale.cli import terminal
+from critscale.files import unused_name
 
 
 def train(
@@ -45,8 +45,10 @@ def train(
             temperatures=temperatures, seed=seed, workers=workers, scheduler=scheduler, progress=progress,
             shape=o.proportions(shape), boundary=boundary, overhead=terminal.overhead(False),
         )  # fmt: skip
-    classifier.save(output)
-    terminal.print_fields({"file": str(output), **(classifier.to_json() if json else classifier.summary())}, json)
+    with terminal.saved(classifier.save, output) as place:
+        terminal.print_fields(
+            {"file": place and str(place), **(classifier.to_json() if json else classifier.summary())}, json
+        )
 
 
 def explain(
@@ -66,7 +68,7 @@ def explain(
     workers: o.Workers = None,
 ) -> None:
     """Show what a classifier has learned, on examples that it has not seen."""
-    terminal.claim(output, "explanation")
+    terminal.claim(output, "explanation", [file, on, temperatures])
     with terminal.progress_bar() as progress:
         explanation = critscale.explain(
             file, on and o.one_or_many(on), tc=tc, model=model, sizes=o.numbers(sizes, int, "--sizes", "16,32,64"),
@@ -91,7 +93,7 @@ def confusion(
     workers: o.Workers = None,
 ) -> None:
     """Find a rough Tc without labels, by learning by confusion."""
-    terminal.claim(output, "confusion")
+    terminal.claim(output, "confusion", [source, temperatures])
     with terminal.progress_bar() as progress:
         found = critscale.confusion(
             o.one_or_many(source), model=model, sizes=o.numbers(sizes, int, "--sizes", "16,32,64"), columns=columns,
@@ -128,9 +130,9 @@ def dos(
             system, size=size, shape=o.proportions(shape), boundary=boundary, time=time, seed=seed, workers=workers,
             progress=progress, overhead=terminal.overhead(False),
         )  # fmt: skip
-    table.save(output)
-    fields = {"file": str(output), **table.summary(), **(table.at(temperature) if temperature else {})}
-    terminal.print_fields((plain(fields) if json else fields) | {"warnings": table.warnings}, json)
+    with terminal.saved(table.save, output) as place:
+        fields = {"file": place and str(place), **table.summary(), **(table.at(temperature) if temperature else {})}
+        terminal.print_fields((plain(fields) if json else fields) | {"warnings": table.warnings}, json)
 
 
 def paper(
@@ -153,5 +155,4 @@ def paper(
 
 def _unused_name(source: str, ending: str) -> Path:
     stem = re.sub(r"[^\w.=-]+", "-", source).strip("-.")[:60] if "/" not in source and "{" not in source else "data"
-    names = (Path(f"{stem}{f'-{n}' if n > 1 else ''}.{ending}") for n in range(1, sys.maxsize))
-    return next(name for name in names if not name.exists())
+    return unused_name(Path(), stem, f".{ending}")

@@ -1,14 +1,18 @@
 """Results on standard output, and progress on standard error."""
 
 import sys
+import tempfile
 import textwrap
 import time
 from collections.abc import Callable, Iterator, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, nullcontext, suppress
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, cast
 
 import typer
+
+from critscale.errors import CritscaleError
+from critscale.files import paths_in, unused_name
 
 if TYPE_CHECKING:
     from critscale.study.account import Account
@@ -18,6 +22,8 @@ if TYPE_CHECKING:
 NO_ANSWER = 3
 REPORT_SECONDS = 1.5
 EXIT_SECONDS = 0.1
+COMPILING = "Compiling kernels, which later runs will reuse."
+COMPILING_EVERY_TIME = "Compiling kernels. For later runs to reuse them, set NUMBA_CACHE_DIR to a writable folder."
 STARTED = time.monotonic()
 
 
@@ -53,24 +59,52 @@ def print_fields(fields: dict[str, Any], as_json: bool) -> None:
             )
 
 
-def claim(folder: Path | None, kind: str = "result") -> None:
+def claim(folder: Path | None, kind: str = "result", inputs: Sequence[object] = ()) -> None:
+    """Refuse, before the work, a folder that cannot take this kind of report. `inputs` are the command's paths."""
     if folder:
         from critscale.report.folder import FIGURES, claim_folder
 
-        claim_folder(folder, FIGURES[kind].split())
+        claim_folder(folder, FIGURES[kind].split(), paths_in(*inputs), replayable=kind == "simulation")
+
+
+@contextmanager
+def saved(save: Callable[[Path], None], path: Path) -> Iterator[Path | None]:
+    """Save finished work, and give the block that prints it the place where it is, or None.
+
+    If `path` has become unusable during the work, another place is tried. Any failure is raised after the block.
+    """
+    try:
+        save(path)
+    except CritscaleError as error:
+        yield (place := _save_elsewhere(save, path))
+        raise CritscaleError(f"{error} The work was saved as {place} instead." if place else str(error)) from None
+    except BaseException:
+        yield None
+        raise
+    else:
+        yield path
+
+
+def _save_elsewhere(save: Callable[[Path], None], path: Path) -> Path | None:
+    path = path.absolute()
+    for folder in (lambda: path.parent, lambda: Path(tempfile.mkdtemp(prefix="critscale-"))):
+        with suppress(CritscaleError, OSError):
+            save(place := unused_name(folder(), f"{path.stem}-rescued", path.suffix))
+            return place
+    return None
 
 
 def finish(result: "Result | Account", folder: Path | None, as_json: bool) -> None:
-    """Print first, so that a failure to write the folder loses nothing."""
-    if as_json:
-        print_json(result.to_json())
-    elif hasattr(result, "sections"):
-        _print_account(cast("Account", result))
-    else:
-        _print_result(result)
-    if folder:
-        result.save(folder)
-        print(f"Report: {folder / 'report.html'}", file=sys.stderr)
+    """Save the result, then print it, and exit with the status that says whether it has an answer."""
+    with saved(result.save, folder) if folder else nullcontext() as place:
+        if as_json:
+            print_json(result.to_json())
+        elif hasattr(result, "sections"):
+            _print_account(cast("Account", result))
+        else:
+            _print_result(result)
+        if place:
+            print(f"Report: {place / 'report.html'}", file=sys.stderr)
     raise typer.Exit(0 if result.has_answer else NO_ANSWER)
 
 
@@ -114,6 +148,8 @@ def progress_bar() -> Iterator["Progress"]:
     from rich.progress_bar import ProgressBar
     from rich.table import Table
 
+    from critscale.kernels import can_cache
+
     console = Console(stderr=True, markup=False, highlight=False)
     state: dict[str, Any] = {"share": lambda: 0.0, "text": "Starting", "compiling": False}
 
@@ -121,7 +157,7 @@ def progress_bar() -> Iterator["Progress"]:
         def on_start(self, _: Any) -> None:
             if not state["compiling"]:
                 state["compiling"] = True
-                console.print("Compiling kernels, which later runs will reuse.")
+                console.print(COMPILING if can_cache() else COMPILING_EVERY_TIME)
 
         def on_end(self, _: Any) -> None:
             pass

@@ -1,43 +1,50 @@
 """A run folder: immutable, checksummed files, each committed by one rename. docs/formats.md describes it."""
 
-import hashlib
 import io
 import json
 import re
 from collections.abc import Iterator
 from pathlib import Path
-from typing import Any
+from typing import Any, NamedTuple
 
 import h5py
-from filelock import FileLock, Timeout
 
 from critscale.data.samples import Samples
 from critscale.data.task import Task
 from critscale.errors import CritscaleError
-from critscale.files import PARTIAL, make_folder, write_whole
+from critscale.files import PARTIAL, checksum, file_errors, is_taken, make_folder, read_whole, write_whole
+from critscale.io.lock import RunLock
 from critscale.version import __version__
 
 FORMAT = "critscale run"
 FORMAT_VERSION = 3
-HEADER, LOCK, SAMPLES, PLAN = "run.json", "run.lock", "samples", "plan"
+HEADER, SAMPLES, PLAN = "run.json", "samples", "plan"
 COMMITTED = re.compile(r"(\d{6,})-([0-9a-f]{16})\.(h5|json)")
 
 
+class Sampler(NamedTuple):
+    """The release of critscale and the device that made some samples. Others make other samples from the same seed."""
+
+    version: str
+    device: str
+
+
 def is_run(path: Path) -> bool:
-    return (path / HEADER).is_file()
+    """Tell whether a folder holds a run, or what is left of one whose run.json is missing."""
+    try:
+        return is_taken(path / HEADER) or any(_committed(path / kind) for kind in (SAMPLES, PLAN))
+    except (OSError, ValueError):  # a path that cannot be looked at, of which its reader will say more
+        return False
+
+
+def stamp_of(header: dict[str, Any]) -> str:
+    """Return the checksum of all that decides a run's samples. Each file of samples carries it."""
+    return checksum(json.dumps([header[key] for key in ("identity", "model", "seed")], sort_keys=True).encode())
 
 
 def stored_header(folder: Path) -> dict[str, Any] | None:
     """What an existing run says of itself, or None if the folder holds no run yet."""
     return _read_header(folder) if is_run(folder) else None
-
-
-def in_use(folder: Path) -> bool:
-    try:
-        with FileLock(folder / LOCK, timeout=0):
-            return False
-    except OSError as error:  # a folder that cannot be written has no run going
-        return isinstance(error, Timeout)
 
 
 class RunFolder:
@@ -53,20 +60,28 @@ class RunFolder:
         self.places: dict[Task, tuple[Path, str]] = {}
         self.outputs_of: dict[Task, str | None] = {}
         """The fingerprint of the networks whose outputs are stored with a task."""
+        self.samplers: dict[Task, Sampler] = {}
         for path, content in self._intact(SAMPLES):
-            with h5py.File(io.BytesIO(content)) as file:
+            with file_errors("read", path), h5py.File(io.BytesIO(content)) as file:
+                if file.attrs.get("run") not in (None, stamp_of(self.header)):
+                    raise CritscaleError(
+                        f"{path} belongs to another system, model or seed than {folder / HEADER}; "
+                        "restore this run's own files, or choose another folder."
+                    )
+                sampler = Sampler(file.attrs["version"], file.attrs["device"])
                 self.seconds += float(file.attrs["seconds"])
                 self.bytes += len(content)
                 for name in file:
                     task = Task(**json.loads(file[name].attrs["task"]))
                     self.places[task], self.outputs_of[task] = (path, name), file[name].attrs.get("outputs_of")
+                    self.samplers[task] = sampler
 
     def holds(self, task: Task, outputs_of: str | None = None) -> bool:
         return task in self.places and outputs_of in (None, self.outputs_of[task])
 
     def load(self, task: Task, with_outputs: bool = False) -> Samples:
         path, name = self.places[task]
-        with h5py.File(path, locking=False) as file:
+        with file_errors("read", path), h5py.File(path, locking=False) as file:
             group = file[name]
             sites, quenched = int(group.attrs["sites"]), bool(group.attrs["quenched"])
             m, e, controls = (group[column][()] for column in ("m", "e", "controls"))
@@ -80,14 +95,11 @@ class RunFolder:
             for name in self.damaged
         ]
 
-    def _committed(self, kind: str) -> list[tuple[int, str, Path]]:
-        matches = ((COMMITTED.fullmatch(path.name), path) for path in (self.folder / kind).glob("*"))
-        return sorted((int(match[1]), match[2], path) for match, path in matches if match)
-
     def _intact(self, kind: str) -> Iterator[tuple[Path, bytes]]:
-        for _, checksum, path in self._committed(kind):
-            content = path.read_bytes()
-            if _checksum(content) == checksum:
+        with file_errors("read", self.folder / kind):
+            committed = _committed(self.folder / kind)
+        for _, expected, path in committed:
+            if checksum(content := read_whole(path)) == expected:
                 yield path, content
             else:
                 self.damaged.append(f"{kind}/{path.name}")
@@ -99,24 +111,21 @@ class RunStore(RunFolder):
     def __init__(self, folder: Path, header: dict[str, Any]) -> None:
         """Open the folder, or start it with this header. The caller compares `self.header` with its own."""
         make_folder(folder)
-        self._lock = FileLock(folder / LOCK, timeout=0.3, thread_local=False)
-        try:
-            self._lock.acquire()
-        except Timeout:
-            raise CritscaleError(f"Another run is using {folder}; wait for it, or choose another folder.") from None
+        self._lock = RunLock(folder)
         try:
             if not is_run(folder):
                 fields = {"format": FORMAT, "format_version": FORMAT_VERSION, "version": __version__, **header}
-                write_whole(folder / HEADER, _json({**fields, "checksum": _checksum(_json(fields))}))
+                write_whole(folder / HEADER, _json({**fields, "checksum": checksum(_json(fields))}))
             super().__init__(folder)
             for kind in (SAMPLES, PLAN):
                 make_folder(folder / kind)
-                for leftover in (folder / kind).glob(f".*{PARTIAL}"):
-                    leftover.unlink()
+                with file_errors("write in", folder / kind):
+                    for leftover in (folder / kind).glob(f".*{PARTIAL}"):
+                        leftover.unlink()
         except BaseException:
             self._lock.release()
             raise
-        self._serials = {kind: max((n for n, _, _ in self._committed(kind)), default=0) for kind in (SAMPLES, PLAN)}
+        self._serials = {kind: max(_committed(folder / kind), default=[0])[0] for kind in (SAMPLES, PLAN)}
 
     def close(self) -> None:
         self._lock.release()
@@ -132,6 +141,7 @@ class RunStore(RunFolder):
         image = io.BytesIO()
         with h5py.File(image, "w") as file:
             file.attrs.update(format_version=FORMAT_VERSION, version=__version__, seconds=seconds, device=device)
+            file.attrs["run"] = stamp_of(self.header)
             for number, (task, samples) in enumerate(batches):
                 group = file.create_group(f"{number:06}")
                 group.attrs.update(task=json.dumps(vars(task)), sites=samples.sites, quenched=int(samples.quenched))
@@ -141,11 +151,13 @@ class RunStore(RunFolder):
                     group["outputs"], group.attrs["outputs_of"] = samples.outputs, outputs_of
         path = self._commit(SAMPLES, "h5", image.getvalue())
         self.places |= {task: (path, f"{number:06}") for number, (task, _) in enumerate(batches)}
+        self.samplers |= {task: Sampler(__version__, device) for task, _ in batches}
         self.seconds += seconds
 
     def _commit(self, kind: str, suffix: str, content: bytes) -> Path:
+        self._lock.check()
         self._serials[kind] += 1
-        path = self.folder / kind / f"{self._serials[kind]:06}-{_checksum(content)}.{suffix}"
+        path = self.folder / kind / f"{self._serials[kind]:06}-{checksum(content)}.{suffix}"
         write_whole(path, content)
         return path
 
@@ -154,20 +166,29 @@ def _json(fields: dict[str, Any]) -> bytes:
     return json.dumps(fields, indent=1).encode()
 
 
-def _checksum(content: bytes) -> str:
-    return hashlib.sha256(content).hexdigest()[:16]
+def _committed(folder: Path) -> list[tuple[int, str, Path]]:
+    """Return each file's number, checksum and path. Unlike a glob, it raises for a folder that cannot be listed."""
+    matches = ((COMMITTED.fullmatch(path.name), path) for path in (folder.iterdir() if folder.is_dir() else ()))
+    return sorted((int(match[1]), match[2], path) for match, path in matches if match)
 
 
 def _read_header(folder: Path) -> dict[str, Any]:
     path = folder / HEADER
+    with file_errors("read", path):
+        missing = not is_taken(path)
+    if missing and is_run(folder):
+        raise CritscaleError(
+            f"{folder} holds a run's samples, but not the {HEADER} that says of which system; "
+            "restore that file, or choose another folder."
+        )
+    if missing:
+        raise CritscaleError(f"{folder} is not a run folder; give one made by critscale tc -o.")
     try:
-        fields = json.loads(path.read_bytes())
+        fields = json.loads(read_whole(path))
         if fields["format"] == FORMAT and fields["format_version"] > FORMAT_VERSION:
             raise CritscaleError(f"{folder} comes from a newer critscale; upgrade to open it.")
-        if fields.pop("checksum") == _checksum(_json(fields)):
+        if fields.pop("checksum") == checksum(_json(fields)):
             return fields
-    except OSError:
-        raise CritscaleError(f"{folder} is not a run folder; give one made by critscale tc -o.") from None
-    except (ValueError, KeyError, TypeError):
+    except (ValueError, KeyError, TypeError, RecursionError):
         pass
     raise CritscaleError(f"{path} is damaged, or is not critscale's; restore it, or choose another folder.")

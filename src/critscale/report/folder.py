@@ -1,58 +1,154 @@
-"""A folder of results. A list in it names the files that are ours, and no other is ever overwritten."""
+"""A report folder. It lists the checksum of each file that critscale wrote, and only those files are ever replaced."""
 
+import glob
+import hashlib
+import json
+import re
+from collections import defaultdict
 from collections.abc import Iterable
+from contextlib import suppress
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Any
 
 from critscale.errors import CritscaleError
-from critscale.files import make_folder, write_whole
+from critscale.files import file_errors, is_taken, make_folder, read_whole, unused_name, write_whole
 from critscale.report.tables import as_csv, as_json
 
 if TYPE_CHECKING:
     from critscale.study.account import Account
     from critscale.study.result import Result
 
-WRITTEN = ".critscale-files"
+WRITTEN, RESULT, PAGE = ".critscale-files", "result.json", "report.html"
+EARLIER = "earlier-report"
+"""The subfolder that takes a report whose list has no checksums, since any of its files may have been edited."""
+RESULT_FIGURES = "crossing binder susceptibility observable collapse drift cuts decay histogram"
 FIGURES = {
-    "result": "crossing binder susceptibility observable collapse drift cuts decay histogram",
+    "simulation": RESULT_FIGURES,
+    "result": RESULT_FIGURES,
     "explanation": "output thresholds units weights",
     "confusion": "confusion",
     "paper": "large-network two-node thresholds same-function fine-grid coarse-grid triangular-large triangular "
     "cuts cubic scale-free",
 }
 
+Listing = dict[str, set[str]]
+"""The checksums that each file may have. There are two while it is being replaced, and none from early releases."""
 
-def _names(figures: Iterable[str]) -> list[str]:
-    return ["result.json", "report.html", *(f"{name}.{suffix}" for name in figures for suffix in ("pdf", "csv"))]
 
+def claim_folder(folder: Path, figures: Iterable[str], inputs: Iterable[str], replayable: bool) -> None:
+    """Refuse a folder where the report would destroy a user's file, one of its inputs, or a result that replay needs.
 
-def claim_folder(folder: Path, figures: Iterable[str]) -> set[str]:
-    """Refuse a folder that has someone else's file under a name that we need, and return the names that are ours."""
-    listing, known = folder / WRITTEN, _names(" ".join(FIGURES.values()).split())
-    ours = set(listing.read_text(errors="replace").split()) & set(known) if listing.is_file() else set()
-    for name in _names(figures):
-        if name not in ours and (folder / name).exists():
+    `replayable` says whether the new result is itself one that `replay` can redo.
+    """
+    with file_errors("write in", folder):
+        listing = _read_listing(folder)
+        if read := _among(folder, listing, inputs):
+            raise CritscaleError(f"{read} is an input, and the new report would replace it; choose another folder.")
+        for name in _names(figures):
+            path = folder / name
+            if is_taken(path) and name not in listing:
+                raise CritscaleError(
+                    f"{path} exists, and critscale did not write it; move it or choose another folder."
+                )
+            if is_taken(path) and listing[name] and not _is_unchanged(path, listing):
+                raise CritscaleError(f"{path} was changed after critscale wrote it; move it or choose another folder.")
+        if not replayable and RESULT in listing and _holds_replayable(folder):
             raise CritscaleError(
-                f"{folder / name} exists, and critscale did not write it; move it or choose another folder."
+                f"{folder / RESULT} is a result of critscale tc, which replay needs; "
+                f"choose another folder, such as {folder / 'analysis'}."
             )
     make_folder(folder)
-    return ours
 
 
-def write_folder(subject: "Result | Account", folder: Path) -> None:
+def write_folder(subject: "Result | Account", folder: Path, inputs: Iterable[str] = ()) -> None:
+    """Write the result, its page and its figures, in place of the report that the folder has."""
     from critscale.report.page import figures_of, report_html  # Matplotlib takes half a second to load
 
-    figures = figures_of(subject)
-    earlier = claim_folder(folder, [drawing.name for drawing in figures])
+    figures, fields = figures_of(subject), subject.to_json()
     files = {
-        "result.json": as_json(subject.to_json()).encode(),
-        "report.html": report_html(subject, figures).encode(),
+        RESULT: as_json(fields).encode(),
+        PAGE: report_html(subject, figures).encode(errors="backslashreplace"),  # a path need not be UTF-8
         **{f"{drawing.name}.pdf": drawing.as_bytes("pdf") for drawing in figures},
         **{f"{drawing.name}.csv": as_csv(drawing.table) for drawing in figures},
     }
-    write_whole(folder / WRITTEN, "\n".join(sorted(earlier | set(files))).encode())
-    for name, content in files.items():
-        write_whole(folder / name, content)
-    for name in earlier - set(files):  # an earlier result's figure would pass for this one's
-        (folder / name).unlink(missing_ok=True)
-    write_whole(folder / WRITTEN, "\n".join(sorted(files)).encode())
+    claim_folder(folder, [drawing.name for drawing in figures], inputs, _is_replayable(fields))
+    if _is_replayable(fields):
+        _check_own_run(folder, fields["run"])
+    with file_errors("write in", folder):
+        old, new = _read_listing(folder), {name: {_sha256(content)} for name, content in files.items()}
+        _set_aside(folder, [name for name in old if not old[name] and is_taken(folder / name)])
+        _write_listing(folder, {name: old.get(name, set()) | new.get(name, set()) for name in old | new})
+        for name, content in files.items():
+            write_whole(folder / name, content)
+        for name in old.keys() - new.keys():  # an earlier result's figure would pass for this one's
+            if _is_unchanged(folder / name, old):
+                (folder / name).unlink()
+        _write_listing(folder, new)
+
+
+def _names(figures: Iterable[str]) -> list[str]:
+    return [RESULT, PAGE, *(f"{name}.{suffix}" for name in figures for suffix in ("pdf", "csv"))]
+
+
+def _sha256(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()
+
+
+def _read_listing(folder: Path) -> Listing:
+    listing, known = defaultdict(set), _names(" ".join(FIGURES.values()).split())
+    text = read_whole(folder / WRITTEN).decode(errors="replace") if (folder / WRITTEN).is_file() else ""
+    for *checksums, name in filter(None, map(str.split, text.splitlines())):
+        if name in known:
+            listing[name].update(checksums)
+    return dict(listing)
+
+
+def _write_listing(folder: Path, listing: Listing) -> None:
+    lines = (f"{checksum}  {name}\n" for name in sorted(listing) for checksum in sorted(listing[name]))
+    write_whole(folder / WRITTEN, "".join(lines).encode())
+
+
+def _is_unchanged(path: Path, listing: Listing) -> bool:
+    return path.is_file() and not path.is_symlink() and _sha256(read_whole(path)) in listing[path.name]
+
+
+def _set_aside(folder: Path, names: list[str]) -> None:
+    if names:
+        make_folder(shelter := unused_name(folder, EARLIER))
+        write_whole(shelter / WRITTEN, "\n".join(names).encode())
+        for name in names:
+            (folder / name).rename(shelter / name)
+
+
+def _among(folder: Path, listing: Listing, inputs: Iterable[str]) -> Path | None:
+    """Return a file of the report that one of these paths or path templates leads to, if there is one."""
+    ours = {_inode(folder / name): folder / name for name in listing if (folder / name).exists()}
+    if ours and {path.name for path in folder.iterdir()} <= {*listing, WRITTEN}:
+        ours[_inode(folder)] = folder  # whoever reads this folder can only be reading the report
+    for entry in inputs if ours else ():
+        for path in [entry, *glob.iglob(re.sub(r"\{[^{}]*\}", "*", entry), recursive=True)]:  # noqa: PTH207
+            with suppress(OSError, ValueError, KeyError):
+                return ours[_inode(Path(path))]
+    return None
+
+
+def _inode(path: Path) -> tuple[int, int]:
+    facts = path.stat()
+    return facts.st_dev, facts.st_ino
+
+
+def _is_replayable(fields: dict[str, Any]) -> bool:
+    return "rounds" in fields.get("run", {})
+
+
+def _holds_replayable(folder: Path) -> bool:
+    with suppress(FileNotFoundError, ValueError, AttributeError, TypeError, RecursionError):
+        return _is_replayable(json.loads((folder / RESULT).read_bytes()))
+    return False
+
+
+def _check_own_run(folder: Path, run: dict[str, Any]) -> None:
+    from critscale.io.store import stamp_of, stored_header  # h5py is slow to load
+
+    if (header := stored_header(folder)) and stamp_of(header) != stamp_of(run):
+        raise CritscaleError(f"{folder} holds another run, and its report belongs to that; choose another folder.")

@@ -13,7 +13,7 @@ def as_csv(table: Table) -> bytes:
     writer = csv.DictWriter(text, list(table[0]), lineterminator="\n")
     writer.writeheader()
     writer.writerows(table)
-    return text.getvalue().encode()
+    return text.getvalue().encode(errors="backslashreplace")
 
 
 def as_json(fields: dict[str, Any]) -> str:

@@ -2,7 +2,7 @@
 
 from concurrent.futures import CancelledError
 from threading import Event, Lock, local
-from typing import Any, NamedTuple
+from typing import Any
 
 import cupy
 import numpy as np
@@ -11,88 +11,37 @@ from numpy import uint32
 from critscale.arrays import Array, Floats
 from critscale.errors import CritscaleError
 from critscale.sampling import streams
-from critscale.sampling.chain import TUNING_SWEEPS, flips_between_measurements
-from critscale.sampling.cost import NANOSECOND, Cost
-from critscale.sampling.cuda_kernel import SITES_PER_WORD, wolff
+from critscale.sampling.chain import TUNING_SWEEPS
+from critscale.sampling.cuda_kernel import wolff
+from critscale.sampling.gpu import SITES_PER_WORD, WARP, Gpu, Shape, cuda_errors, shape_of, spacing
 from critscale.systems.graph import Graph
 from critscale.systems.magnet import Magnet
 
-WARP = 32
-SHARED_BYTES = 48 * 1024
-"""The shared memory that a kernel gets by default."""
 FLIPS_PER_THREAD = 4e5
 """In one launch. A launch cannot be interrupted, so each stays near a second."""
 MOST_ENTRIES = 2**29
 """In one array, so that the kernel's indices stay in 32 bits."""
-TASK_BYTES = 6e8
 
 _LAUNCHING = Lock()
 _THREAD = local()
 
 
-class Cuda:
-    name = "cuda"
-    most_sites = 600_000
-    together = 1 << 14
-    least_round, least_rate = 0.3, 0.8
-    threads_per_core = 2  # one builds graphs while the other waits for its launch
-
-    def __init__(self) -> None:
-        device = cupy.cuda.Device()
-        self._processors = device.attributes["MultiProcessorCount"]
-        self._task_bytes = min(TASK_BYTES, device.mem_info[1] / 64)
-
-    def cost(self, system: Magnet, size: int) -> Cost:
-        """Graphs are built on the CPU, and that counts as well."""
-        sites, degree = system.sites(size), system.mean_degree()
-        flip = (0.012 if system.random else 0.005) * degree * min(3, 1 + sites / 5e5)
-        building = degree * min(3, 0.6 + sites / 2e5) if system.random else 0
-        resident = self._processors * 32 * WARP // shape_of(system, size).threads
-        chain_bytes = 4 * sites * (2 + degree if system.random else 1)
-        return Cost(
-            measurement=(60 + flip * spacing(system, size)) * NANOSECOND,
-            chain=(2e-4 if system.random else 4e-5) + (20 * flip + building) * sites * NANOSECOND,
-            task=0.1,
-            lanes=max(1, int(min(resident / 8, self._task_bytes / chain_bytes))),
-        )
-
-    def start(
-        self, system: Magnet, size: int, temperature: float, seed: int, numbers: range, stop: Event | None = None
-    ) -> "CudaChains":
-        if len(numbers) * system.sites(size) * (system.mean_degree() + 1 if system.random else 1) > MOST_ENTRIES:
-            raise CritscaleError(f"{len(numbers)} chains of size {size} are too many for one launch; ask for fewer.")
-        generators = [streams.chain_generator(seed, size, number) for number in numbers]
-        graphs = [system.graph(size, rng) for rng in (generators if system.random else generators[:1])]
-        if {graph.sites for graph in graphs} != {system.sites(size)}:
-            raise CritscaleError("On a GPU every graph needs exactly `size` nodes; return that many, or use the cpu.")
-        words = np.array([rng.bit_generator.random_raw(2) for rng in generators])
-        try:
-            return CudaChains(graphs, temperature, words, spacing(system, size), shape_of(system, size), stop)
-        except cupy.cuda.memory.OutOfMemoryError:
-            raise CritscaleError("The GPU's memory is full; use fewer workers or chains, or smaller sizes.") from None
+def find_gpu() -> Gpu:
+    device = cupy.cuda.Device()
+    return Gpu(device.attributes["MultiProcessorCount"], device.mem_info[1])
 
 
-class Shape(NamedTuple):
-    """How a block works on a chain."""
-
-    threads: int
-    team: int
-    """2^team threads share a site's bonds."""
-    seeds: int
-    in_shared: bool
-
-
-def shape_of(system: Magnet, size: int) -> Shape:
-    """Larger systems have wider shells. The seeds are about as many as it takes to hit the largest cluster."""
-    sites = system.sites(size)
-    threads = WARP << int(np.clip(np.log2(sites / 8000), 0, 4))
-    seeds = {1: 1, 2: 1, 3: 0.8 * sites ** (1 / 6)}.get(system.dimension or 0, 1.5 * sites**0.25)
-    return Shape(threads, 0, max(1, round(seeds)), 4 * (2 + sites // SITES_PER_WORD) <= SHARED_BYTES)
-
-
-def spacing(system: Magnet, size: int) -> float:
-    """Flips between measurements: twice the CPU's, because here a measurement sums the energy afresh."""
-    return 2 * flips_between_measurements(system, size)
+def start_chains(
+    system: Magnet, size: int, temperature: float, seed: int, numbers: range, stop: Event | None
+) -> "CudaChains":
+    if len(numbers) * system.sites(size) * (system.mean_degree() + 1 if system.random else 1) > MOST_ENTRIES:
+        raise CritscaleError(f"{len(numbers)} chains of size {size} are too many for one launch; ask for fewer.")
+    generators = [streams.chain_generator(seed, size, number) for number in numbers]
+    graphs = [system.graph(size, rng) for rng in (generators if system.random else generators[:1])]
+    if {graph.sites for graph in graphs} != {system.sites(size)}:
+        raise CritscaleError("On a GPU every graph needs exactly `size` nodes; return that many, or use the cpu.")
+    words = np.array([rng.bit_generator.random_raw(2) for rng in generators])
+    return CudaChains(graphs, temperature, words, spacing(system, size), shape_of(system, size), stop)
 
 
 class CudaChains:
@@ -111,7 +60,7 @@ class CudaChains:
         couplings = np.concatenate(weights) if weights else np.array([graphs[0].coupling])
         self._unit = 1.0 if weights else graphs[0].coupling
         self._all_bonds = np.array([w.sum() for w in weights] or [g.starts[-1] for g in graphs])[graph_of, None] / 2
-        with _stream():
+        with cuda_errors(), _stream():
             self._spins = cupy.zeros(self._count * site_words, uint32)
             self._updates = cupy.empty(self._count, uint32)
             self._flips = cupy.empty(self._count, np.uint64)
@@ -137,7 +86,7 @@ class CudaChains:
     def measure(self, count: int, spins: bool = False) -> tuple[Floats, Floats, Array | None]:
         step = 1 if spins else max(1, int(FLIPS_PER_THREAD * self._threads / self._spacing))
         parts, configurations = [], []
-        with _stream():
+        with cuda_errors(), _stream():
             for start in range(0, count, step):
                 parts.append(self._launch(min(step, count - start)))
                 if spins:

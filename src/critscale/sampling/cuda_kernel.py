@@ -15,8 +15,6 @@ from typing import Any
 from cupyx import jit
 from numpy import float64, uint32, uint64
 
-SITES_PER_WORD = 16
-
 with warnings.catch_warnings():
     warnings.simplefilter("ignore", FutureWarning)  # CuPy calls its compiler experimental
     rawkernel, device_rawkernel = jit.rawkernel(), jit.rawkernel(device=True)

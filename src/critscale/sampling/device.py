@@ -17,10 +17,12 @@ from critscale.models.model import ColourModel, Model
 from critscale.names import unknown
 from critscale.sampling.chain import Chain, flips_between_measurements, tiling_of
 from critscale.sampling.cost import NANOSECOND, Cost
+from critscale.sampling.gpu import cuda_errors
 from critscale.sampling.streams import chain_generator
 from critscale.systems.ensembles import Complete
 from critscale.systems.magnet import Magnet
 
+DEVICES = ("cpu", "cuda")
 SPINS_AT_ONCE = 4_000_000
 
 
@@ -141,25 +143,26 @@ def run_task(
 
 @cache
 def open_device(name: str) -> Device:
+    """Return this machine's device of that name, and refuse a GPU that does not work."""
     if name == "cpu":
         return Cpu()
-    if name != "cuda":
-        raise unknown("device", name, ["cpu", "cuda"])
     os.environ.setdefault("CUDA_DEVICE_MAX_CONNECTIONS", "32")  # a hardware queue for each worker's stream
-    try:
-        from critscale.sampling.cuda import Cuda
+    with cuda_errors():
+        from critscale.sampling.cuda import find_gpu
 
-        return Cuda()
-    except (ImportError, RuntimeError, OSError):
-        raise CritscaleError(
-            "The device cuda needs an NVIDIA GPU and CuPy (critscale's cuda extra); install those, or use --device cpu."
-        ) from None
+        return find_gpu()
+
+
+def check_device(name: str, system: Magnet) -> None:
+    """Refuse a device that has no such name, or that cannot sample this system. It need not be on this machine."""
+    if name not in DEVICES:
+        raise unknown("device", str(name), DEVICES)
+    if name == "cuda" and not isinstance(system.model, Ising):
+        raise CritscaleError(f"A GPU samples the Ising model only; use --device cpu for {system.model.name}.")
+    if name == "cuda" and isinstance(system.base, Complete):
+        raise CritscaleError("The complete graph's states are drawn directly, with no use for a GPU; use --device cpu.")
 
 
 def device_for(name: str, system: Magnet) -> Device:
-    if name == "cuda" and not isinstance(system.model, Ising):
-        raise CritscaleError(f"A GPU samples the Ising model only; use --device cpu for {system.model.name}.")
-    device = open_device(name)
-    if name != "cpu" and isinstance(system.base, Complete):
-        raise CritscaleError("The complete graph's states are drawn directly, with no use for a GPU; use --device cpu.")
-    return device
+    check_device(name, system)
+    return open_device(name)

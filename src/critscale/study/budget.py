@@ -53,6 +53,8 @@ class Budget:
     started: float
     reserve: float = 0.0
     """Seconds that are spent already, or are needed after the sampling."""
+    ended: float = math.inf
+    """The moment at which the study had to stop early, because it had no workers left."""
 
     @classmethod
     def of(cls, time: float | str | None, error: float | None, started: float | None) -> "Budget":
@@ -62,7 +64,7 @@ class Budget:
 
     @property
     def deadline(self) -> float:
-        return math.inf if self.seconds is None else self.started + self.seconds - self.reserve
+        return self.ended if self.seconds is None else min(self.ended, self.started + self.seconds - self.reserve)
 
     @property
     def left(self) -> float:
@@ -77,6 +79,8 @@ class Budget:
 
     def next_work(self, done: float, error: float | None, rate: float) -> float | None:
         """None when the study is over. Without a time, the clock and the rate play no part."""
+        if self.ended < math.inf:
+            return None
         work = (GROWTH - 1) * done
         if self.error and error:
             if error <= self.error or self.out_of_reach(done, error):

@@ -11,10 +11,13 @@ from typing import Any
 
 from critscale.classifiers.readers import Readers
 from critscale.errors import CritscaleError
+from critscale.files import paths_in, read_whole
 from critscale.io.store import RunStore, stored_header
-from critscale.sampling.device import device_for, open_device
+from critscale.sampling.device import check_device, device_for, open_device
+from critscale.stats.estimate import Estimate
 from critscale.study import journal, settings
 from critscale.study.budget import Budget, Cutoff
+from critscale.study.cluster import LEFT
 from critscale.study.readout import FUNCTION, ClassifierLike, choose_readout
 from critscale.study.result import Result
 from critscale.study.runner import Probed, Runner
@@ -27,6 +30,9 @@ from critscale.systems.magnet import Magnet
 from critscale.version import __version__
 
 ANALYSIS_SECONDS = 0.25
+STOPPED_EARLY = f"{LEFT}. This result has the samples that they finished; with a run folder, the same command goes on."
+ROUNDING = 1e-3
+"""The share of its error by which a replayed number may differ, as last digits do on another processor."""
 
 
 def find_tc(
@@ -84,9 +90,11 @@ def find_tc(
         chosen = chosen.with_box(replace(Box.from_json(stored["identity"].get("box")), boundary=chosen.box.boundary))
     if readers := readout.readers if readout else None:
         sizes = _readable_sizes(readers, chosen, sizes, device)
-    backend, fresh_seed = device_for(device, chosen), settings.seed_or_fresh(seed)
-    if workers is None and executor is None and scheduler is None:
-        workers = backend.threads_per_core * settings.worker_count(None)
+    check_device(device, chosen)
+    fresh_seed = settings.seed_or_fresh(seed)
+    if executor is None and scheduler is None:
+        threads_per_core = open_device(device).threads_per_core
+        workers = threads_per_core * settings.worker_count(None) if workers is None else workers
     cutoff = Cutoff(budget.last_moment)
     probed: Probed = {}
     may_fit = (chosen.dimension or 1) > 1 and not (readers or (sizes and len(sizes) == 1))
@@ -98,8 +106,8 @@ def find_tc(
     header: dict[str, Any] = {"system": chosen.name, "identity": chosen.identity(), "model": model, "seed": fresh_seed}
     header["shape_given"] = may_fit and shape is not None
     with ExitStack() as stack:
-        pool = stack.enter_context(open_workers(workers, executor, scheduler))
-        store = None
+        pool = stack.enter_context(open_workers(workers, executor, scheduler, budget, progress))
+        backend, store = pool.device(device), None
         if run is not None:
             store = stack.enter_context(closing(RunStore(Path(run), header)))
             _check_same_run(store, header, seed)
@@ -111,14 +119,19 @@ def find_tc(
             header["seed"] = store.header["seed"]
             header["shape_given"] |= may_fit and store.header.get("shape_given", False)
             budget.reserve += store.seconds
+        if store or pool.cluster:  # stored samples have used time, and a batch queue has used none
             cutoff.moment = budget.last_moment
         runner = Runner(chosen, header["seed"], backend, pool, store, budget.started, readers, cutoff, probed)
         stack.callback(runner.commit)
         study = Study(runner, scaling, readout, sizes, budget, progress or (lambda share, state: None))
         study.shape_given = header["shape_given"]
         analysis = study.run()
-        used = {"sizes": sizes, "time": budget.seconds, "error": budget.error, "device": device, "workers": pool.count}
-        return study.result(analysis, header | used)
+        used: dict[str, Any] = {"sizes": sizes, "time": budget.seconds, "error": budget.error}
+        used |= {"device": device, "workers": pool.count}
+        if runner.other_samplers:
+            used["also_sampled_by"] = [sampler._asdict() for sampler in sorted(runner.other_samplers)]
+        result = study.result(analysis, header | used)
+        return replace(result, warnings=[*result.warnings, STOPPED_EARLY]) if pool.abandoned else result
 
 
 def replay(
@@ -136,14 +149,16 @@ def replay(
     function. A result holds neither.
     """
     try:
-        fields = result.to_json() if isinstance(result, Result) else json.loads(Path(result).read_bytes())
+        fields = result.to_json() if isinstance(result, Result) else json.loads(read_whole(Path(result)))
         record: dict[str, Any] = fields["run"]
-        if fields["version"] != __version__:
-            raise CritscaleError(f"This result comes from critscale {fields['version']}; install that to replay it.")
         recorded = from_identity(record["system"], record["identity"])
+        _check_same_sampler(fields)
         trained, kernel = journal.recorded_readout(record)
-        seed, sizes, device, model = (record[key] for key in ("seed", "sizes", "device", "model"))
-    except (OSError, ValueError, KeyError, TypeError):
+        journal.check_recorded_work(record)
+        seed, sizes = settings.seed_or_fresh(record["seed"]), settings.size_list(record["sizes"])
+        device, model, target = str(record["device"]), record["model"], Budget.of(None, record["error"], None).error
+        answer = _answer(fields)
+    except (ValueError, KeyError, TypeError, AttributeError, IndexError, RecursionError):
         raise CritscaleError(f"{result} is not a result of critscale tc; give its result.json.") from None
     system = as_magnet(recorded if system is None else system, model, weighted, sizes)
     system = system.with_box(Box.from_json(record["identity"].get("box")))
@@ -156,11 +171,43 @@ def replay(
     if (needs_one and not classifier) or (used and used.thresholds) != (trained and trained.thresholds):
         raise CritscaleError("This result was found with a classifier that it does not hold; give that very one.")
     with open_workers(workers, None, None) as pool:
-        runner = Runner(system, seed, open_device(device), pool, readers=readout.readers if readout else None)
-        budget = Budget(None, record["error"], monotonic())
+        runner = Runner(system, seed, device_for(device, system), pool, readers=readout.readers if readout else None)
+        budget = Budget(None, target, monotonic())
         study = Study(runner, scaling, readout, sizes, budget, progress or (lambda share, state: None))
         study.shape_given = record.get("shape_given", False)
-        return study.result(study.replay(record), record)
+        again = replace(study.result(study.replay(record), record), inputs=paths_in(result))
+    if _agree(answer, _answer(again.to_json())):
+        return again
+    differs = (
+        f"This is not the recorded result, which is {answer[0]}{f' at {answer[1]}' if answer[1] else ''}. "
+        "Check that its file is unchanged, and that any classifier or ensemble is the very one that it was found with."
+    )
+    return replace(again, warnings=[differs, *again.warnings])
+
+
+def _check_same_sampler(fields: dict[str, Any]) -> None:
+    """Refuse a result whose samples this release cannot make again."""
+    if others := fields["run"].get("also_sampled_by"):
+        samplers = " and ".join(f"critscale {other['version']} on {other['device']}" for other in others)
+        raise CritscaleError(
+            f"Some samples of this result were made by {samplers}, and no one release and device can make them all "
+            "again; use critscale analyze on its run folder, which keeps them."
+        )
+    if fields["version"] != __version__:
+        raise CritscaleError(f"This result comes from critscale {fields['version']}; install that to replay it.")
+
+
+def _answer(fields: dict[str, Any]) -> tuple[str, Estimate | None]:
+    """Return the verdict in a result's JSON, and its Tc or its crossover."""
+    found = fields["tc"] or (fields["crossover"] or {}).get("temperature")
+    return fields["verdict"], Estimate(float(found["value"]), float(found["error"])) if found else None
+
+
+def _agree(recorded: tuple[str, Estimate | None], replayed: tuple[str, Estimate | None]) -> bool:
+    (verdict, old), (new_verdict, new) = recorded, replayed
+    if old and new and verdict == new_verdict:
+        return abs(old.value - new.value) + abs(old.error - new.error) <= ROUNDING * old.error
+    return recorded == replayed
 
 
 def _readable_sizes(readers: Readers, system: Magnet, sizes: list[int] | None, device: str) -> list[int] | None:

@@ -5,7 +5,10 @@ from typing import Any
 from critscale.classifiers.classifier import Classifier
 from critscale.data.task import Round, Task
 from critscale.io.store import RunFolder
+from critscale.study import settings
 from critscale.study.readout import FUNCTION, Readout, Window
+
+MOST_RECORDED = 2**40
 
 
 def entry(planned: Round, window: Window, readout: Readout | None) -> dict[str, Any]:
@@ -21,6 +24,23 @@ def recorded_readout(fields: dict[str, Any]) -> tuple[Classifier | None, str | N
     """The classifier, without any networks' weights, and the kernel. A user's function leaves neither."""
     trained = fields["classifier"] and Classifier.from_json(fields["classifier"])
     return trained, None if fields["kernel"] == FUNCTION else fields["kernel"]
+
+
+def check_recorded_work(record: dict[str, Any]) -> None:
+    """Raise if the work that a result lists is not such as a study records, as after an edit of its file."""
+    settings.whole(record["probes"], "The number of probes", 0, MOST_RECORDED)
+    for value in Window(**record["window"]) if record["window"] is not None else ():
+        settings.positive(value, "Each number of the window", "2.27")
+    for done in record["rounds"]:
+        planned = Round.from_json(done["orders"])
+        for order, parts in zip(planned.orders, planned.parts, strict=True):
+            settings.positive(order.temperature, "A recorded temperature", "2.27")
+            settings.positive(order.reach or 1, "A recorded reach", "0.1")
+            for count in (order.size, order.chains, order.samples, order.first_chain + 1, order.burn_in + 1):
+                settings.whole(count, "A recorded count", 1, MOST_RECORDED)
+            settings.whole(parts, "The number of an order's parts", 1, order.chains)
+        for number in done["skipped"]:
+            settings.whole(number, "A skipped task", 0, sum(planned.parts))
 
 
 def stored_window(folder: RunFolder) -> Window | None:

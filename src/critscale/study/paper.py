@@ -3,9 +3,11 @@
 import json
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Any
 
 from critscale.errors import CritscaleError
-from critscale.files import claim_file, names_format, write_whole
+from critscale.files import read_whole, write_whole
+from critscale.outputs import claim_file, names_format
 from critscale.study import settings
 from critscale.study.account import Account, Section
 from critscale.study.demonstrations import STEPS, Bench
@@ -26,7 +28,7 @@ OPENING = Section(
 
 @dataclass
 class Record:
-    """The finished steps, which a second run does not repeat."""
+    """The finished steps, which a second run does not repeat. Steps are only added, so a user's edits stay."""
 
     path: Path
     seed: int
@@ -36,26 +38,33 @@ class Record:
     @classmethod
     def open(cls, folder: Path, seed: int | None, quick: bool) -> "Record":
         path = folder / RECORD
-        claim_file(path, lambda existing: names_format(existing, FORMAT))
+        claim_file(path, lambda existing: names_format(existing, FORMAT), is_untouched=lambda existing: True)
         if not path.exists():
-            return cls(path, settings.seed_or_fresh(seed), quick, {})
+            fields = {"format": FORMAT, "format_version": FORMAT_VERSION, "seed": settings.seed_or_fresh(seed)}
+            write_whole(path, json.dumps(fields | {"quick": quick, "sections": {}}).encode())
+        return cls._read(path, seed, quick)[0]
+
+    @classmethod
+    def _read(cls, path: Path, seed: int | None, quick: bool) -> tuple["Record", dict[str, Any]]:
+        folder = path.parent
         try:
-            fields = json.loads(path.read_bytes())
+            fields = json.loads(read_whole(path))
             if fields["format_version"] > FORMAT_VERSION:
                 raise CritscaleError(f"{folder} comes from a newer critscale; upgrade to open it.")
             sections = {name: Section.from_json(section) for name, section in fields["sections"].items()}
             record = cls(path, fields["seed"], fields["quick"], sections)
-        except (ValueError, KeyError, TypeError):
+        except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
             raise CritscaleError(f"{path} is damaged; restore it, or choose another folder.") from None
         if record.quick != quick or seed not in (None, record.seed):
             setting = "quick" if record.quick else "full"
             raise CritscaleError(f"{folder} holds a {setting} run with the seed {record.seed}; choose another folder.")
-        return record
+        return record, fields
 
-    def save(self) -> None:
-        sections = {name: section.to_json() for name, section in self.sections.items()}
-        fields = {"format": FORMAT, "format_version": FORMAT_VERSION, "seed": self.seed, "quick": self.quick}
-        write_whole(self.path, json.dumps(fields | {"sections": sections}).encode())
+    def add(self, name: str, section: Section) -> None:
+        """Add a finished step to what the file holds now."""
+        fields = self._read(self.path, self.seed, self.quick)[1]
+        self.sections[name], fields["sections"][name] = section, section.to_json()
+        write_whole(self.path, json.dumps(fields).encode())
 
 
 def paper(
@@ -72,7 +81,6 @@ def paper(
     """
     seed, workers = seed and settings.seed_or_fresh(seed), settings.worker_count(workers)
     record = Record.open(Path(folder), seed, quick)
-    record.save()
     bench, whole, done = (
         Bench(Path(folder), record.seed, workers, QUICK if quick else 1.0),
         sum(s.seconds for s in STEPS),
@@ -82,8 +90,7 @@ def paper(
         if step.name not in record.sections:
             if progress:
                 progress(lambda share=done / whole: share, step.title)  # type: ignore[misc]
-            record.sections[step.name] = Section(step.title, *step.run(bench, step.seconds * bench.pace))
-            record.save()
+            record.add(step.name, Section(step.title, *step.run(bench, step.seconds * bench.pace)))
         done += step.seconds
     title = "Kim and Kim (2021), redone" + " at the quick setting" * quick
     return Account(title, [OPENING, *(record.sections[step.name] for step in STEPS)], record.seed)

@@ -67,6 +67,8 @@ class Result:
     """The proportions of the box, where a lattice was simulated."""
     correction_length: float | None = None
     """The most probable length of the corrections to scaling, beyond the microscopic one. It has no error."""
+    inputs: tuple[str, ...] = field(default=(), compare=False)
+    """The paths that were read, which `save` never replaces."""
 
     @property
     def has_answer(self) -> bool:
@@ -133,7 +135,7 @@ class Result:
         """Write result.json, report.html, and each figure with its numbers."""
         from critscale.report.folder import write_folder
 
-        write_folder(self, Path(folder))
+        write_folder(self, Path(folder), self.inputs)
 
     def _repr_html_(self) -> str:
         from critscale.report.page import notebook_html

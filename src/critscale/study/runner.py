@@ -2,7 +2,7 @@
 
 import math
 from collections.abc import Callable, Collection
-from concurrent.futures import FIRST_COMPLETED, CancelledError, Future, wait
+from concurrent.futures import FIRST_COMPLETED, BrokenExecutor, CancelledError, Future, wait
 from dataclasses import dataclass, field, replace
 from functools import cached_property
 from time import monotonic
@@ -11,14 +11,14 @@ from critscale.classifiers.readers import Readers
 from critscale.data.samples import Samples
 from critscale.data.task import Round, Task
 from critscale.errors import CritscaleError
-from critscale.io.store import RunStore
+from critscale.io.store import RunStore, Sampler
 from critscale.sampling.cost import Cost
 from critscale.sampling.device import Cpu, Device
 from critscale.stats.tally import Observables, Tally
 from critscale.study.budget import Cutoff
 from critscale.study.ledger import Ledger
 from critscale.study.observables import settled_tally
-from critscale.study.workers import Outcome, Workers, perform
+from critscale.study.workers import Outcome, Workers
 from critscale.systems.box import Box
 from critscale.systems.magnet import Magnet
 from critscale.version import __version__
@@ -49,6 +49,8 @@ class Runner:
     """The search begins with the same probes as the box's last trial. A stored run needs their samples anew."""
     rate: float | None = None
     """Counted work done per second of wall time, in the last round that ran any."""
+    other_samplers: set[Sampler] = field(default_factory=set)
+    """The other releases and devices whose stored samples were used. Replaying would not make those again."""
     _costs: dict[tuple[int, bool], Cost] = field(default_factory=dict)
     _paces: dict[int, float] = field(default_factory=dict)
     _uncommitted: list[tuple[Task, Samples]] = field(default_factory=list)
@@ -92,7 +94,11 @@ class Runner:
         tasks = planned.tasks()
         running: dict[Future[Outcome], int] = {}
         finished: dict[int, Tally | None] = {}
+        resent: set[int] = set()
         skipped, entered, work, started = [], 0, 0.0, monotonic()
+
+        def send(number: int) -> None:
+            running[self._submit(tasks[number], observables(tasks[number].size))] = number
 
         def collect(leave: int) -> None:
             nonlocal entered
@@ -102,6 +108,9 @@ class Runner:
                     if self._was_cut(future):
                         finished[number] = None
                         skipped.append(number)
+                    elif number not in resent and self._lost_with_workers(future):
+                        resent.add(number)  # a batch job's end kills all its workers, through no fault of the task
+                        send(number)
                     else:
                         finished[number] = self._receive(tasks[number], future)
                 self._commit_if_due()
@@ -123,17 +132,7 @@ class Runner:
                     finished[number] = None
                     skipped.append(number)
                 else:
-                    arguments = (
-                        self._device(task.is_pilot).name,
-                        self.system,
-                        self.seed,
-                        task,
-                        observables(task.size),
-                        bool(self.store),
-                        self.workers.stop,
-                        readers.at(task.size, self.system.sites(task.size)) if readers else None,
-                    )
-                    running[self.workers.executor.submit(perform, __version__, *arguments)] = number
+                    send(number)
                     work += self.work(task)
                 collect(leave=in_flight - 1)
             collect(leave=0)
@@ -154,24 +153,47 @@ class Runner:
         """Samples without this classifier's outputs are of no use, and the task will make the same ones again."""
         if not self.store or (readers and not readers.fingerprint):
             return None
-        usable = self.store.holds(task, readers.fingerprint if readers else None)
-        return self.store.load(task, with_outputs=bool(readers)) if usable else None
+        if not self.store.holds(task, readers.fingerprint if readers else None):
+            return None
+        sampler = self.store.samplers[task]
+        if sampler.version != __version__ or (sampler.device != self.device.name and not task.is_pilot):
+            self.other_samplers.add(sampler)
+        return self.store.load(task, with_outputs=bool(readers))
+
+    def _submit(self, task: Task, observables: Observables) -> Future[Outcome]:
+        readers = None if task.is_pilot else self.readers
+        reader = readers.at(task.size, self.system.sites(task.size)) if readers else None
+        device, keep = self._device(task.is_pilot).name, bool(self.store)
+        return self.workers.submit(device, self.system, self.seed, task, observables, keep, self.workers.stop, reader)
 
     def _device(self, pilot: bool) -> Device:
         """The search runs a few short chains at a time, which would leave a GPU idle."""
         return Cpu() if pilot else self.device
 
     def _in_time(self, task: Task, deadline: float) -> bool:
+        if self.workers.abandoned:
+            return False
         return monotonic() + self._duration(task) <= deadline and self.cutoff.admits(self.work(task))
 
     def _wait(self, running: Collection[Future[Outcome]]) -> set[Future[Outcome]]:
-        """The tasks that end soon. At the cutoff, threads are told to drop theirs."""
-        if (left := self.cutoff.left) <= 0 and self.workers.stop:
+        """Return the tasks that end soon. At the cutoff, threads drop theirs, and a cluster's are cancelled."""
+        left, cluster = self.cutoff.left, self.workers.cluster
+        if left <= 0 and self.workers.stop:
             self.workers.stop.set()
-        return wait(running, left if 0 < left < COMMIT_SECONDS else COMMIT_SECONDS, FIRST_COMPLETED).done
+        if cluster and (left <= 0 or cluster.abandoned):
+            return {future for future in running if future.cancel() or future.done()}
+        done = wait(running, left if 0 < left < COMMIT_SECONDS else COMMIT_SECONDS, FIRST_COMPLETED).done
+        if cluster:
+            cluster.watch(done)
+        return done
 
     def _was_cut(self, future: Future[Outcome]) -> bool:
+        if self.workers.cluster:
+            return future.cancelled()
         return self.cutoff.left <= 0 and not future.cancelled() and isinstance(future.exception(), CancelledError)
+
+    def _lost_with_workers(self, future: Future[Outcome]) -> bool:
+        return self.workers.cluster is not None and self.workers.cluster.lost_with_workers(future)
 
     def _duration(self, task: Task) -> float:
         """Expected seconds, with some of the wait for a free worker."""
@@ -181,7 +203,7 @@ class Runner:
     def _receive(self, task: Task, future: Future[Outcome]) -> Tally:
         try:
             outcome = future.result()
-        except (CancelledError, OSError) as error:
+        except (CancelledError, BrokenExecutor, ConnectionError) as error:
             raise CritscaleError(f"The workers were lost ({error!r}); restore them, and run again.") from None
         if task.is_pilot:
             self.probed[self.system.box, task] = outcome.tally

@@ -1,22 +1,26 @@
 """Checks on the settings that several commands share."""
 
 import math
-import os
 import re
 import secrets
 from collections.abc import Iterable
 from numbers import Integral, Real
 
 from critscale.errors import CritscaleError
+from critscale.machine import usable_cores
 from critscale.systems.system import System
 
 UNITS = {"s": 1, "sec": 1, "m": 60, "min": 60, "h": 3600, "d": 86400}
 MOST_WORKERS = 4096
+SMALLEST, LARGEST = 1e-50, 1e50
+"""Positive settings lie between these, which leaves room for any units and keeps their powers from overflowing."""
 
 
 def positive(value: float, name: str, example: str) -> float:
     if isinstance(value, bool) or not isinstance(value, Real) or not 0 < value < math.inf:
         raise CritscaleError(f"{name} must be a positive, finite number, not {value!r}; give one such as {example}.")
+    if not SMALLEST <= value <= LARGEST:
+        raise CritscaleError(f"{name} must lie between {SMALLEST:g} and {LARGEST:g}; give one such as {example}.")
     return float(value)
 
 
@@ -43,7 +47,7 @@ def seed_or_fresh(seed: int | None) -> int:
 def worker_count(workers: int | None) -> int:
     if workers is not None:
         return whole(workers, "The number of workers", 1, MOST_WORKERS)
-    return len(os.sched_getaffinity(0)) if hasattr(os, "sched_getaffinity") else os.cpu_count() or 1
+    return usable_cores()
 
 
 def size_list(sizes: Iterable[int] | None) -> list[int] | None:

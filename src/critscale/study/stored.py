@@ -6,7 +6,8 @@ from pathlib import Path
 from typing import Any
 
 from critscale.errors import CritscaleError
-from critscale.io.store import RunFolder, in_use
+from critscale.io.lock import in_use
+from critscale.io.store import RunFolder
 from critscale.models.catalogue import as_model
 from critscale.scaling.advice import Asker
 from critscale.stats.tally import Observables

@@ -4,9 +4,9 @@ from abc import ABC, abstractmethod
 from typing import Any
 
 import numpy as np
-import psutil
 
 from critscale.errors import CritscaleError
+from critscale.machine import free_memory
 from critscale.systems.graph import Graph
 
 BYTES_PER_SITE = 24
@@ -69,16 +69,16 @@ class System(ABC):
 
     def fits(self, size: int, copies: int = 1) -> bool:
         indexable = self.sites(size) * round(self.mean_degree() + 1) < MOST_BOND_ENDS
-        return indexable and copies * self.bytes_needed(size) < psutil.virtual_memory().available
+        return indexable and copies * self.bytes_needed(size) < free_memory()
 
     def check(self, size: int, copies: int = 1) -> None:
         """Refuse a size that is impossible, or of which `copies` do not fit in memory."""
         if isinstance(size, bool) or not isinstance(size, int | np.integer) or size < 1:
             raise CritscaleError(f"A size must be a positive whole number, not {size!r}; give one such as 32.")
         if not self.fits(int(size), copies):
-            free = psutil.virtual_memory().available / 1e9
+            free = free_memory() / 1e9
             raise CritscaleError(
-                f"{self.name} at size {size} does not fit in the {free:.0f} GB of free memory "
+                f"{self.name} at size {size} does not fit in the {free:.3g} GB of free memory "
                 "and in 32-bit indices; choose a smaller size."
             )
         self.check_shape(size)
