@@ -8,23 +8,6 @@ import sys
 import numpy as np
 import pytest
 
-from critscale.cli.main import main
-
-
-@pytest.fixture
-def run(monkeypatch, capsys, tmp_path):
-    """The command's exit status, output and error output."""
-    monkeypatch.chdir(tmp_path)
-    monkeypatch.setattr(signal, "signal", lambda *_: None)
-
-    def command(*arguments):
-        monkeypatch.setattr(sys, "argv", ["critscale", *" ".join(arguments).split()])
-        with pytest.raises(SystemExit) as stop:
-            main()
-        return stop.value.code, *capsys.readouterr()
-
-    return command
-
 
 def test_tc_prints_json_and_writes_a_report_in_which_users_text_stays_text(run, tmp_path):
     cell = "dimension = 2\nsites = 1\nbonds = [{from=0, to=0, offset=[1,0]}, {from=0, to=0, offset=[0,1], J=0.5}]"
@@ -83,6 +66,10 @@ def test_sample_train_and_inspect(run, tmp_path):
         ("tc regular:q=3", "regular:k=4"),
         ("tc square --model isnig", "did you mean ising"),
         ("tc square --time soon", "like 90s"),
+        ("tc square --error 1e-300", "must lie between"),
+        (f"tc square --time {'9' * 60}h", "must lie between"),
+        ("sample square --size 8 --temperature 1e-300 -o s.npz", "must lie between"),
+        ("dos square --size 3 --temperature 1e300", "must lie between"),
         ("tc square --sizes 8;16", "like 16,32,64"),
         ("tc square --sizes 16,8192 --time 10s", "needs about"),
         ("tc square --device tpu", "no device called"),
@@ -148,6 +135,7 @@ def test_cuda_without_a_gpu_gets_one_sentence(tmp_path):
     )
     assert (done.returncode, done.stderr.count("\n")) == (2, 1)
     assert "--device cpu" in done.stderr
+    assert re.search(r"CUDA failed \(\w+Error: \w", done.stderr)
 
 
 @pytest.mark.parametrize("how", [signal.SIGINT, signal.SIGTERM])

@@ -1,8 +1,11 @@
 """Stored runs: resuming, adding, damage, boxes, and the formats."""
 
 import errno
+import fcntl
+import json
 import os
 import shutil
+import stat
 from contextlib import closing
 
 import h5py
@@ -11,6 +14,7 @@ from exact import CELL_TC, FIXTURES, SQUARE_TC, cell_file, covers
 
 import critscale
 from critscale import CritscaleError
+from critscale.io import lock
 from critscale.io.store import RunStore
 from critscale.study import runner
 
@@ -82,7 +86,7 @@ def test_a_damaged_plan_loses_no_samples(folder, expected):
 
 
 def test_a_full_disk_is_named_and_the_run_goes_on_afterwards(tmp_path, monkeypatch, expected):
-    writes = iter(range(6))
+    writes = iter(range(15))
 
     def fsync(_):
         if next(writes, None) is None:
@@ -167,3 +171,130 @@ def test_a_stored_run_opens_whole_and_can_be_continued(tmp_path, version, system
     continued = critscale.find_tc(system, error=result.tc.error / 2, run=folder)
     assert covers(continued.tc, tc, result.tc.error / 2)
     assert result.shape == continued.shape == shape
+
+
+@pytest.fixture
+def old_run(tmp_path):
+    """A run of the square lattice that release 0.1.0 began."""
+    return shutil.copytree(FIXTURES / "format-1" / "run", tmp_path / "old")
+
+
+@pytest.mark.parametrize("missing", [["run.json"], ["run.json", "plan/*"], ["run.json", "samples/*"]])
+def test_without_its_header_a_run_is_never_adopted(old_run, missing):
+    for pattern in missing:
+        next(old_run.glob(pattern)).unlink()
+    for use in (
+        lambda: critscale.find_tc("triangular", error=1, run=old_run),
+        lambda: critscale.analyze(old_run),
+        lambda: critscale.status(old_run),
+        lambda: RunStore(old_run, {}),
+    ):
+        with pytest.raises(CritscaleError, match=r"not the run\.json that says of which system"):
+            use()
+    assert not (old_run / "run.json").exists()
+
+
+def test_samples_are_not_used_under_another_runs_header(tmp_path):
+    for system in ("square", "triangular"):
+        critscale.find_tc(system, error=1, seed=1, run=tmp_path / system)
+    shutil.copy(tmp_path / "triangular/run.json", tmp_path / "square/run.json")
+    with pytest.raises(CritscaleError, match="belongs to another system"):
+        critscale.find_tc("triangular", error=1, run=tmp_path / "square")
+
+
+def test_a_run_that_two_releases_shared_is_not_replayed(old_run):
+    shared = critscale.find_tc("square", error=1, run=old_run)
+    with pytest.raises(CritscaleError, match=r"made by critscale 0\.1\.0 on cpu.*critscale analyze"):
+        critscale.replay(shared)
+    assert critscale.analyze(old_run).tc == shared.tc
+
+
+def test_a_run_that_two_devices_shared_is_not_replayed(tmp_path, monkeypatch):
+    add = RunStore.add_samples
+    with monkeypatch.context() as patch:
+        patch.setattr(RunStore, "add_samples", lambda self, done, seconds, *_: add(self, done, seconds, "cuda"))
+        critscale.find_tc("square", error=1, run=tmp_path)
+    with pytest.raises(CritscaleError, match="on cuda"):
+        critscale.replay(critscale.find_tc("square", error=1, run=tmp_path))
+
+
+def test_a_replay_that_gives_another_result_says_so(tmp_path):
+    result = critscale.find_tc("square", error=1, seed=1)
+    fields = result.to_json()
+    fields["run"]["seed"] = 2
+    (tmp_path / "result.json").write_text(json.dumps(fields))
+    first = critscale.replay(tmp_path / "result.json").warnings[0]
+    assert f"not the recorded result, which is continuous at {result.tc}" in first
+
+
+@pytest.mark.parametrize(
+    "edit",
+    [
+        lambda run: run.pop("rounds"),
+        lambda run: run.update(window=[]),
+        lambda run: run.update(probes="many"),
+        lambda run: run["rounds"][0]["orders"][0].update(temperature=0),
+        lambda run: run["rounds"][0]["orders"][0].update(parts=0),
+    ],
+)
+def test_a_damaged_result_is_refused(tmp_path, expected, edit):
+    fields = json.loads(json.dumps(expected.to_json()))
+    edit(fields["run"])
+    (tmp_path / "result.json").write_text(json.dumps(fields))
+    with pytest.raises(CritscaleError, match=r"not a result of critscale tc|cannot be|must be"):
+        critscale.replay(tmp_path / "result.json")
+
+
+@pytest.fixture(params=[errno.ENOSYS, errno.ENOLCK, errno.EOPNOTSUPP], ids=errno.errorcode.get)
+def no_flock(request, monkeypatch):
+    def flock(*_):
+        raise OSError(request.param, os.strerror(request.param))
+
+    monkeypatch.setattr(fcntl, "flock", flock)
+    monkeypatch.setattr(lock, "LEASE_SECONDS", 0.5)
+
+
+def test_without_flock_a_run_works_and_holds_its_folder(old_run, no_flock, monkeypatch):
+    (old_run / "run.lock").touch()
+    assert not critscale.status(old_run)["running"]
+    assert critscale.find_tc("square", error=1, run=old_run).tc
+    monkeypatch.setattr(lock, "LEASE_SECONDS", 1000.0)
+    with closing(RunStore(old_run, {})):
+        assert critscale.status(old_run)["running"]
+        acquire = lock.SoftFileLease.acquire
+        monkeypatch.setattr(lock.SoftFileLease, "acquire", lambda self, timeout: acquire(self, 0))
+        with pytest.raises(CritscaleError, match="Another run"):
+            RunStore(old_run, {})
+    assert not critscale.status(old_run)["running"]
+
+
+def test_without_flock_the_lease_of_a_killed_run_is_taken_over(old_run, no_flock):
+    with closing(RunStore(old_run, {})):
+        left_behind = (old_run / "run.lease").read_text()
+    (old_run / "run.lease").write_text(left_behind)  # its process lives, like any on another node, but renews nothing
+    RunStore(old_run, {}).close()
+    assert not (old_run / "run.lease").exists()
+
+
+def test_a_folder_is_synced_after_each_rename_and_one_that_cannot_be_is_no_error(old_run, monkeypatch):
+    seen = []
+
+    def fsync(descriptor):
+        if stat.S_ISDIR(os.fstat(descriptor).st_mode):
+            seen.append(set(os.listdir(descriptor)))
+            raise OSError(errno.EINVAL, "Invalid argument")
+
+    monkeypatch.setattr(os, "fsync", fsync)
+    with closing(RunStore(old_run, {})) as store:
+        store.add_round({})
+    assert seen == [{path.name for path in (old_run / "plan").iterdir()}]
+    assert len(seen[0]) == 2
+
+
+def test_an_error_in_a_task_is_not_called_a_loss_of_workers(monkeypatch):
+    def run_task(*_):
+        raise FileNotFoundError("a file of the user's ensemble")
+
+    monkeypatch.setattr("critscale.study.workers.run_task", run_task)
+    with pytest.raises(FileNotFoundError, match="user's ensemble"):
+        critscale.find_tc("regular", error=1)

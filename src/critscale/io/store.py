@@ -19,6 +19,8 @@ from critscale.version import __version__
 FORMAT = "critscale run"
 FORMAT_VERSION = 3
 HEADER, SAMPLES, PLAN = "run.json", "samples", "plan"
+DECISIVE = ("identity", "model", "seed")
+"""The keys of a header that decide which samples its run makes."""
 COMMITTED = re.compile(r"(\d{6,})-([0-9a-f]{16})\.(h5|json)")
 
 
@@ -39,7 +41,7 @@ def is_run(path: Path) -> bool:
 
 def stamp_of(header: dict[str, Any]) -> str:
     """Return the checksum of all that decides a run's samples. Each file of samples carries it."""
-    return checksum(json.dumps([header[key] for key in ("identity", "model", "seed")], sort_keys=True).encode())
+    return checksum(json.dumps([header[key] for key in DECISIVE], sort_keys=True).encode())
 
 
 def stored_header(folder: Path) -> dict[str, Any] | None:

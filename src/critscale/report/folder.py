@@ -148,7 +148,7 @@ def _holds_replayable(folder: Path) -> bool:
 
 
 def _check_own_run(folder: Path, run: dict[str, Any]) -> None:
-    from critscale.io.store import stamp_of, stored_header  # h5py is slow to load
+    from critscale.io.store import DECISIVE, stored_header  # h5py is slow to load
 
-    if (header := stored_header(folder)) and stamp_of(header) != stamp_of(run):
+    if (header := stored_header(folder)) and any(header[key] != run[key] for key in DECISIVE):
         raise CritscaleError(f"{folder} holds another run, and its report belongs to that; choose another folder.")
