@@ -68,8 +68,8 @@ def unused_name(folder: Path, stem: str, ending: str = "") -> Path:
 def paths_in(*given: object) -> tuple[str, ...]:
     """Return the paths and path templates among these arguments, or in lists of them, made absolute."""
     entries = (entry for item in given for entry in (item if isinstance(item, list | tuple) else [item]))
-    here = Path.cwd()
-    return tuple(str(here / os.path.expanduser(entry)) for entry in entries if isinstance(entry, str | Path))  # noqa: PTH111
+    paths = (os.path.expanduser(entry) for entry in entries if isinstance(entry, str | Path))  # noqa: PTH111
+    return tuple(str(Path(path).absolute()) for path in paths)
 
 
 def write_whole(path: Path, *parts: bytes | memoryview) -> None:

@@ -6,6 +6,9 @@ from difflib import get_close_matches
 
 from critscale.errors import CritscaleError
 
+LARGEST = 1e6
+"""No parameter of a system or a model is larger than this in size. Far beyond it, sums of energies overflow."""
+
 
 def split_name(text: str) -> tuple[str, str]:
     """The lower-case name, and whatever follows its colon."""
@@ -29,6 +32,8 @@ def parameters(name: str, text: str, defaults: Mapping[str, float]) -> dict[str,
         whole = isinstance(defaults[key], int)
         if not math.isfinite(value) or (whole and not value.is_integer()):
             raise CritscaleError(f"{key} must be a {'whole ' if whole else ''}number, not {number!r}; {usage}.")
+        if abs(value) > LARGEST:
+            raise CritscaleError(f"{key} must lie between {-LARGEST:g} and {LARGEST:g}; {usage}.")
         given[key] = int(value) if whole else value
     return {**defaults, **given}
 

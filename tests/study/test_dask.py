@@ -2,7 +2,7 @@ import os
 import signal
 import socket
 import sys
-from concurrent.futures import Future
+from concurrent.futures import Executor, Future
 from types import SimpleNamespace
 
 import pytest
@@ -31,8 +31,13 @@ def frequent_looks(monkeypatch):
 def clock(monkeypatch):
     """The time that budgets and clusters see, which passes only when a test says so."""
     now = SimpleNamespace(seconds=1000.0)
+
+    def monotonic():
+        now.seconds += 1e-6
+        return now.seconds
+
     for module in (budget, find, runner, watching):
-        monkeypatch.setattr(module, "monotonic", lambda: (setattr(now, "seconds", now.seconds + 1e-6), now.seconds)[1])
+        monkeypatch.setattr(module, "monotonic", monotonic)
     return now
 
 
@@ -128,7 +133,7 @@ def test_an_adaptive_cluster_starts_and_its_queue_takes_none_of_the_time(clock, 
 
 @pytest.mark.parametrize("time", [10_000, None], ids=["at its deadline", "after an hour"])
 def test_when_the_workers_leave_a_run_says_so_and_stops_with_what_it_has(clock, expected, tmp_path, monkeypatch, time):
-    states, seconds_empty = [], watching.Cluster._seconds_empty
+    states, seconds_empty = [""], watching.Cluster._seconds_empty
 
     def leave(share, state):
         states.append(state)
@@ -140,7 +145,6 @@ def test_when_the_workers_leave_a_run_says_so_and_stops_with_what_it_has(clock, 
         clock.seconds += 1000 * states[-1].startswith("Waiting")
         return seconds_empty(self)
 
-    states.append("")
     monkeypatch.setattr(watching.Cluster, "_seconds_empty", slowly)
     with local_cluster(1) as leaving:
         options = {"time": time, "run": tmp_path, "scheduler": leaving.scheduler_address, "progress": leave}
@@ -151,6 +155,35 @@ def test_when_the_workers_leave_a_run_says_so_and_stops_with_what_it_has(clock, 
     assert result.tc.error > expected.tc.error
     assert critscale.replay(result).tc == result.tc
     assert critscale.find_tc(**SETTINGS, run=tmp_path).tc == expected.tc
+
+
+def test_an_executor_whose_tasks_stay_queued_is_left_at_the_cutoff(clock):
+    class Stalling(Executor):
+        def submit(self, function, *arguments):
+            future = Future()
+            if clock.seconds < 2000:
+                future.set_result(function(*arguments))
+            else:
+                clock.seconds += 1000
+            return future
+
+    def stall(share, state):
+        clock.seconds += 1000 * state.startswith("Tc")
+
+    result = critscale.find_tc(**SETTINGS, time=2000, executor=Stalling(), workers=1, progress=stall)
+    assert result.tc == critscale.find_tc(**SETTINGS | {"error": 1}).tc
+    assert result.run["rounds"][-1]["skipped"]
+
+
+def test_a_run_whose_scheduler_ends_stops_with_what_it_has():
+    def end(share, state):
+        if state.startswith("Tc"):
+            ending.close()
+
+    with local_cluster(1) as ending:
+        result = critscale.find_tc(**SETTINGS, scheduler=ending.scheduler_address, progress=end)
+    assert result.tc == critscale.find_tc(**SETTINGS | {"error": 1}).tc
+    assert "workers left" in result.warnings[-1]
 
 
 def test_a_scheduler_that_never_gets_a_worker_is_named(monkeypatch):

@@ -34,7 +34,7 @@ class Sampler(NamedTuple):
 def is_run(path: Path) -> bool:
     """Tell whether a folder holds a run, or what is left of one whose run.json is missing."""
     try:
-        return is_taken(path / HEADER) or any(_committed(path / kind) for kind in (SAMPLES, PLAN))
+        return _has_run_files(path)
     except (OSError, ValueError):  # a path that cannot be looked at, of which its reader will say more
         return False
 
@@ -115,7 +115,9 @@ class RunStore(RunFolder):
         make_folder(folder)
         self._lock = RunLock(folder)
         try:
-            if not is_run(folder):
+            with file_errors("read", folder):
+                is_new = not _has_run_files(folder)
+            if is_new:
                 fields = {"format": FORMAT, "format_version": FORMAT_VERSION, "version": __version__, **header}
                 write_whole(folder / HEADER, _json({**fields, "checksum": checksum(_json(fields))}))
             super().__init__(folder)
@@ -166,6 +168,10 @@ class RunStore(RunFolder):
 
 def _json(fields: dict[str, Any]) -> bytes:
     return json.dumps(fields, indent=1).encode()
+
+
+def _has_run_files(folder: Path) -> bool:
+    return is_taken(folder / HEADER) or any(_committed(folder / kind) for kind in (SAMPLES, PLAN))
 
 
 def _committed(folder: Path) -> list[tuple[int, str, Path]]:

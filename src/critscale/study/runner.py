@@ -176,21 +176,22 @@ class Runner:
         return monotonic() + self._duration(task) <= deadline and self.cutoff.admits(self.work(task))
 
     def _wait(self, running: Collection[Future[Outcome]]) -> set[Future[Outcome]]:
-        """Return the tasks that end soon. At the cutoff, threads drop theirs, and a cluster's are cancelled."""
+        """Return the tasks that end soon. At the cutoff, threads drop theirs, and other workers' are cancelled."""
         left, cluster = self.cutoff.left, self.workers.cluster
-        if left <= 0 and self.workers.stop:
-            self.workers.stop.set()
-        if cluster and (left <= 0 or cluster.abandoned):
-            return {future for future in running if future.cancel() or future.done()}
+        if left <= 0 or self.workers.abandoned:
+            if self.workers.stop:
+                self.workers.stop.set()
+            elif cancelled := {future for future in running if future.cancel()}:
+                return cancelled
         done = wait(running, left if 0 < left < COMMIT_SECONDS else COMMIT_SECONDS, FIRST_COMPLETED).done
         if cluster:
             cluster.watch(done)
         return done
 
     def _was_cut(self, future: Future[Outcome]) -> bool:
-        if self.workers.cluster:
-            return future.cancelled()
-        return self.cutoff.left <= 0 and not future.cancelled() and isinstance(future.exception(), CancelledError)
+        if future.cancelled():
+            return self.cutoff.left <= 0 or self.workers.cluster is not None
+        return self.cutoff.left <= 0 and isinstance(future.exception(), CancelledError)
 
     def _lost_with_workers(self, future: Future[Outcome]) -> bool:
         return self.workers.cluster is not None and self.workers.cluster.lost_with_workers(future)

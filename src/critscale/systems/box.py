@@ -62,7 +62,7 @@ def as_boundary(name: str) -> str:
 def as_shape(proportions: Iterable[float], dimension: int) -> tuple[int, ...]:
     """A user's proportions in their lowest terms, or nothing if they are all equal."""
     given = list(proportions) if isinstance(proportions, Iterable) else []
-    whole = all(isinstance(n, Real) and 1 <= float(n) < 2**31 and n == int(float(n)) for n in given)
+    whole = all(isinstance(n, Real) and 1 <= n < 2**31 and n == int(n) for n in given)
     if len(given) != dimension or not whole:
         example = ",".join(["4"] * (dimension - 1) + ["1"])
         raise CritscaleError(

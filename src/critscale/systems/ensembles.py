@@ -13,6 +13,8 @@ from critscale.systems.system import System
 from critscale.systems.wiring import wire
 
 NODES = tuple(250 * 2**doubling for doubling in range(15))
+STEEPEST_TAIL = 300
+"""The largest gamma. Beyond it, the shares of all degrees but the lowest underflow."""
 WAVE_NUMBERS = np.array([0.45, 0.9])
 """In units of one over the spread of the graphs' branching ratio."""
 
@@ -49,6 +51,8 @@ class ScaleFree(Ensemble):
             raise CritscaleError(
                 f"The degrees of {self.name} have no finite positive mean; choose gamma > 2 and kmin >= 1."
             )
+        if self.gamma > STEEPEST_TAIL:
+            raise CritscaleError(f"gamma can be at most {STEEPEST_TAIL}; for one degree, use regular:k={self.kmin}.")
 
     @property
     def name(self) -> str:  # type: ignore[override]

@@ -24,11 +24,15 @@ from critscale.study.training.labels import continuous_tc, find_labels
 from critscale.study.training.networks import learn_networks
 from critscale.study.training.opening import open_source
 from critscale.study.training.power_law import NO_POWER_LAW, QUADRATURE_ERROR, fit_thresholds
+from critscale.study.training.simulated import Simulated
 from critscale.study.training.source import Source
 from critscale.study.training.tabulated import Landau
 from critscale.study.workers import open_workers
 from critscale.systems.box import PERIODIC
 from critscale.systems.catalogue import SystemLike
+
+WIDEST_SAMPLED = 10.0
+"""The factor from Tc within which a system's window must lie. A wider one takes too many temperatures to cover."""
 
 
 def train(
@@ -72,7 +76,7 @@ def train(
     tc = None if tc is None else settings.positive(tc, "Tc", "2.269")
     reading = {"columns": columns, "dim": dim, "temperatures": temperatures}
     with (
-        open_workers(workers, None, scheduler) as pool,
+        open_workers(workers, None, scheduler, budget, progress) as pool,
         open_workers(None if scheduler else workers, None, None) as local,
     ):
         opened = open_source(
@@ -86,7 +90,7 @@ def train(
             tc, tc_error = found.value, found.error
         elif opened.scaling.may_jump:
             continuous_tc(opened, tc)  # a first-order transition has no exponent to learn
-        interval = _checked(window, tc)
+        interval = _checked(window, tc, WIDEST_SAMPLED if isinstance(opened, Simulated) else np.inf)
         if kind == MLP:
             report = progress or (lambda share, state: None)
             timed = budget if time else None
@@ -126,12 +130,17 @@ def _learn(source: Source, kind: str, sizes: list[int], tc: float, window: Inter
     return learned
 
 
-def _checked(window: Sequence[float] | None, tc: float) -> Interval | None:
+def _checked(window: Sequence[float] | None, tc: float, widest: float) -> Interval | None:
     if window is None:
         return None
     if len(window) != 2 or not 0 < window[0] < tc < window[1] < np.inf:
         raise CritscaleError(
             f"The window must be two positive temperatures around Tc; give it like {0.8 * tc:.3g},{1.2 * tc:.3g}."
+        )
+    if window[0] < tc / widest or window[1] > tc * widest:
+        raise CritscaleError(
+            f"A window that is sampled must stay within a factor of {widest:g} of Tc; "
+            f"give it like {0.8 * tc:.3g},{1.2 * tc:.3g}."
         )
     return float(window[0]), float(window[1])
 
