@@ -3,7 +3,6 @@
 import errno
 import hashlib
 import os
-import uuid
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from itertools import count
@@ -74,7 +73,7 @@ def paths_in(*given: object) -> tuple[str, ...]:
 
 def write_whole(path: Path, *parts: bytes | memoryview) -> None:
     """Write the parts as one file, which appears by a single rename and survives a power cut."""
-    partial = path.parent / f".{uuid.uuid4().hex}{PARTIAL}"
+    partial = path.parent / f".{os.urandom(16).hex()}{PARTIAL}"
     with file_errors("write", path):
         try:
             with partial.open("wb") as stream:

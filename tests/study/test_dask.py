@@ -164,7 +164,7 @@ def test_an_executor_whose_tasks_stay_queued_is_left_at_the_cutoff(clock):
             if clock.seconds < 2000:
                 future.set_result(function(*arguments))
             else:
-                clock.seconds += 1000
+                clock.seconds += 2000  # beyond the cutoff
             return future
 
     def stall(share, state):

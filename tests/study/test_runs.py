@@ -281,7 +281,7 @@ def test_a_folder_is_synced_after_each_rename_and_one_that_cannot_be_is_no_error
 
     def fsync(descriptor):
         if stat.S_ISDIR(os.fstat(descriptor).st_mode):
-            seen.append(set(os.listdir(descriptor)))
+            seen.append(set(os.listdir(descriptor)))  # noqa: PTH208
             raise OSError(errno.EINVAL, "Invalid argument")
 
     monkeypatch.setattr(os, "fsync", fsync)
