@@ -8,7 +8,7 @@ from critscale.version import __version__
 
 if TYPE_CHECKING:
     from critscale.classifiers.classifier import Classifier, load_classifier
-    from critscale.data.density import DensityOfStates
+    from critscale.io.density import DensityOfStates
     from critscale.stats.estimate import Estimate
     from critscale.study.account import Account
     from critscale.study.analyze import analyze
@@ -28,7 +28,7 @@ if TYPE_CHECKING:
 _HOMES = {
     "Account": "study.account",
     "Classifier": "classifiers.classifier",
-    "DensityOfStates": "data.density",
+    "DensityOfStates": "io.density",
     "Estimate": "stats.estimate",
     "Explanation": "study.training.explain",
     "Result": "study.result",

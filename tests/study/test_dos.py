@@ -5,7 +5,7 @@ from exact import FIXTURES, SQUARE_TC, covers, enumerate_states
 
 import critscale
 from critscale import CritscaleError
-from critscale.data.density import as_densities
+from critscale.io.density import as_densities
 from critscale.systems.catalogue import as_system, in_box
 
 EXACT = FIXTURES / "square_8x8_states.csv"

@@ -7,7 +7,7 @@ from exact import SQUARE_TC
 
 import critscale
 from critscale import CritscaleError
-from critscale.data.series import read_series
+from critscale.io.series import read_series
 from critscale.study.screening import screen
 
 SIZES, GRID = (8, 12, 16, 24), (2.15, 2.21, 2.27, 2.33, 2.39)

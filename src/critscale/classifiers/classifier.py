@@ -13,9 +13,9 @@ import numpy as np
 from critscale.arrays import Array, Floats
 from critscale.classifiers.kinds import KINDS, MLP, ONE_PARAMETER, output
 from critscale.classifiers.network import Networks
-from critscale.data.spins import staggered_magnetisation
 from critscale.errors import CritscaleError
 from critscale.files import claim_file, names_format, write_whole
+from critscale.io.spins import staggered_magnetisation
 from critscale.models.catalogue import as_model
 from critscale.models.model import Model
 from critscale.models.universality import Scaling

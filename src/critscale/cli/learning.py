@@ -116,7 +116,7 @@ def dos(
     workers: o.Workers = None,
 ) -> None:
     """Estimate the Ising model's density of states g(E, M), by Wang-Landau sampling."""
-    from critscale.data.density import claim_density_file
+    from critscale.io.density import claim_density_file
     from critscale.stats.estimate import plain
     from critscale.study.settings import positive
 

@@ -75,7 +75,7 @@ def tc(
 def sample(
     system: o.System,
     temperature: Annotated[float, Option(help="In units of J, with k_B = 1.")],
-    output: Annotated[Path, Option("--output", "-o", help="The .npz file to write.")],
+    output: Annotated[Path, Option("--output", "-o", help="The .npz or .csv file to write.")],
     size: Annotated[int | None, Option(help="Cells per side, or nodes. A graph file needs none.")] = None,
     shape: o.Shape = None,
     boundary: o.Boundary = "periodic",
@@ -110,6 +110,7 @@ def analyze(
     model: o.OwnModel = None,
     boundary: Annotated[str | None, Option(help="periodic or open. Open ones are usually noticed without it.")] = None,
     limits: o.Range = None,
+    where: o.Where = None,
     classifier: o.Classifier = None,
     kernel: o.Kernel = None,
     output: o.Folder = None,
@@ -120,6 +121,7 @@ def analyze(
     result = critscale.analyze(
         o.one_or_many(data), columns=columns, dim=dim, temperatures=temperatures, model=model,
         boundary=boundary, range=o.numbers(limits, float, "--range", "2.1,2.4"), classifier=classifier, kernel=kernel,
+        where=where,
     )  # fmt: skip
     terminal.finish(result, output, json)
 
@@ -128,7 +130,9 @@ def analyze(
 def collapse(
     data: o.Data,
     columns: Annotated[str | None, Option(help="The columns' roles in order, like L,T,y,err.")] = None,
-    observable: Annotated[str | None, Option(help="Its name, where the table has several.")] = None,
+    observable: o.Observable = None,
+    control: o.Control = None,
+    error_column: o.ErrorColumn = None,
     dimensionless: Annotated[
         bool, Option("--dimensionless", help="The curves cross, as a Binder cumulant's do.")
     ] = False,
@@ -141,6 +145,7 @@ def collapse(
     gamma_over_nu: Annotated[float | None, Option(help="Fix the power of size, as for a susceptibility.")] = None,
     omega: Annotated[float | None, Option(help="Fix the exponent of the corrections to scaling.")] = None,
     limits: o.Range = None,
+    where: o.Where = None,
     output: o.Folder = None,
     json: o.Json = False,
 ) -> None:
@@ -149,25 +154,30 @@ def collapse(
     result = critscale.collapse(
         o.one_or_many(data), columns=columns, y=observable, dimensionless=dimensionless, has_dimension=has_dimension,
         tc=tc, nu=nu, beta_over_nu=beta_over_nu, gamma_over_nu=gamma_over_nu, omega=omega,
-        range=o.numbers(limits, float, "--range", "2.1,2.4"),
+        range=o.numbers(limits, float, "--range", "2.1,2.4"), x=control, err=error_column, where=where,
     )  # fmt: skip
     terminal.finish(result, output, json)
 
 
 @app.command()
 def inspect(
-    data: Annotated[list[str], Argument(help="Data as analyze or collapse take them, or a graph file.")],
+    data: Annotated[list[str], Argument(help="Data as analyze or collapse take them, or a system as tc does.")],
     columns: o.Columns = None,
     dim: o.Dim = None,
     temperatures: o.Temperatures = None,
     model: o.OwnModel = None,
+    where: o.Where = None,
+    observable: o.Observable = None,
+    control: o.Control = None,
+    error_column: o.ErrorColumn = None,
     weighted: o.Weighted = False,
     json: o.Json = False,
 ) -> None:
     """Show how files are understood. It fits nothing."""
     found = critscale.inspect(
-        o.one_or_many(data), columns=columns, dim=dim, temperatures=temperatures, model=model, weighted=weighted
-    )
+        o.one_or_many(data), columns=columns, dim=dim, temperatures=temperatures, model=model, weighted=weighted,
+        where=where, x=control, y=observable, err=error_column,
+    )  # fmt: skip
     terminal.print_fields(found, json)
 
 

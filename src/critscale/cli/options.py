@@ -29,6 +29,12 @@ Shape = Annotated[
 ]
 Boundary = Annotated[str, Option(help="periodic or open.")]
 Range = Annotated[str | None, Option("--range", help="LOW,HIGH. Use only these values of the control parameter.")]
+Where = Annotated[
+    list[str] | None, Option(help="NAME=VALUE. Keep one family, where a second parameter was scanned. May be repeated.")
+]
+Observable = Annotated[str | None, Option(help="Its name, where a table of averages has several.")]
+Control = Annotated[str | None, Option(help="The control parameter's column, where the header leaves a choice.")]
+ErrorColumn = Annotated[str | None, Option(help="The column of the observable's error, where its name does not tell.")]
 Time = Annotated[str | None, Option(help="Wall time, like 90s, 5m or 2h. The default is 60s.")]
 Classifier = Annotated[
     Path | None, Option(help="A file from critscale train. The default is the expected class's scaling solution.")

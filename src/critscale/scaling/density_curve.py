@@ -3,7 +3,7 @@
 import numpy as np
 
 from critscale.arrays import Array, Floats
-from critscale.data.density import DensityOfStates
+from critscale.io.density import DensityOfStates
 from critscale.scaling.curves import Curve, Reading
 from critscale.stats.replicates import REPLICATES, replicate
 from critscale.stats.tally import Observables

@@ -9,11 +9,13 @@ from pathlib import Path
 from threadpoolctl import threadpool_limits
 
 from critscale.classifiers.readers import Readers
-from critscale.data.density import DensityOfStates, as_densities
-from critscale.data.roles import Columns
-from critscale.data.series import Data, Dataset, name_of, read_series
-from critscale.data.store import is_run
 from critscale.errors import CritscaleError
+from critscale.io.density import DensityOfStates, as_densities
+from critscale.io.families import Where
+from critscale.io.paths import name_of
+from critscale.io.reports import names_run
+from critscale.io.roles import Columns
+from critscale.io.series import Data, Dataset, read_series
 from critscale.models.catalogue import ISING, as_model
 from critscale.models.universality import Scaling
 from critscale.scaling.advice import Asker
@@ -45,6 +47,7 @@ def analyze(
     model: str | None = None,
     boundary: str | None = None,
     range: Sequence[float] | None = None,
+    where: Where = None,
     classifier: ClassifierLike = None,
     kernel: str | None = None,
 ) -> Result:
@@ -60,6 +63,7 @@ def analyze(
         model: By default the one that the files of `sample` name, or else Ising's.
         boundary: "periodic" or "open". By default it is periodic, unless the files or the crossing's height say not.
         range: Use only the temperatures from range[0] to range[1].
+        where: Use only the rows of one family, such as {"h": 0.1}, where a second parameter was scanned.
         classifier: From `train`, or its file; a function from configurations to probabilities; or
             {size: function}. By default, the scaling solution of the expected class.
         kernel: The classifier's output: "smooth" (the default), or the paper's "step".
@@ -68,10 +72,12 @@ def analyze(
         classifier = loaded(classifier)  # a bad file is refused before reading
         surface = None if boundary is None else as_boundary(boundary) == OPEN
         limits = settings.interval(range)
-        is_folder = isinstance(data, str | Path) and is_run(Path(data))
+        is_folder = names_run(data)
         tables = None if is_folder else as_densities(data, dim)
         if limits and (is_folder or tables):
             raise CritscaleError(f"{name_of(data)} is used at all of its temperatures; leave out --range.")
+        if where and (is_folder or tables):
+            raise CritscaleError(f"{name_of(data)} holds one family only; leave out --where.")
         if is_folder:
             from critscale.study.stored import analyze_run
 
@@ -82,7 +88,7 @@ def analyze(
             result = _analyze_densities(tables, name_of(data), surface, classifier, kernel)
         else:
             readers = readers_of(classifier)
-            dataset = read_series(data, columns, dim, temperatures, model, keep_spins=bool(readers))
+            dataset = read_series(data, columns, dim, temperatures, model, keep_spins=bool(readers), where=where)
             result = _analyze_dataset(dataset.within(*limits) if limits else dataset, surface, classifier, kernel)
     if model and as_model(model).name != result.run["model"]:
         raise CritscaleError(f"{name_of(data)} belongs to the model {result.run['model']}; leave out --model.")

@@ -7,9 +7,10 @@ from typing import Any
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from critscale.data.averages import Averages, TableData, read_averages
-from critscale.data.roles import Columns
 from critscale.errors import CritscaleError
+from critscale.io.averages import Averages, TableData, read_averages
+from critscale.io.families import Where
+from critscale.io.roles import Columns
 from critscale.models.universality import Scaling
 from critscale.scaling.advice import Asker, Need, refusal
 from critscale.scaling.collapse.forms import OMEGAS
@@ -37,6 +38,7 @@ def collapse(
     y: str | None = None,
     err: str | None = None,
     range: Sequence[float] | None = None,
+    where: Where = None,
     dimensionless: bool = False,
     has_dimension: bool = False,
     tc: float | None = None,
@@ -48,10 +50,11 @@ def collapse(
     """Fit y = size^(-beta/nu) f((x - tc) size^(1/nu)), with corrections to scaling and no starting guess.
 
     Args:
-        data: A data frame, a file, a path template with {L} or {N}, or Carlo.jl's results JSON.
+        data: A data frame, a file, a folder, or a path template with fields such as {L} and {x}.
         columns: The columns' roles, such as "L,T,y,err", where no header gives them.
         size, x, y, err: The columns' names, where the header leaves a choice.
         range: Use only the rows whose control parameter lies from range[0] to range[1].
+        where: Use only the rows of one family, such as {"bias": 2}, where a second parameter was scanned.
         dimensionless: Fix beta/nu at zero. An observable that is called Binder or U implies it.
         has_dimension: The observable scales with a power of the size, so curves that merge are no sign of BKT.
         tc, nu, omega: Fix that parameter.
@@ -70,7 +73,7 @@ def collapse(
             "The observable has one power of the size; give only one of dimensionless, beta/nu and gamma/nu."
         )
     limits = settings.interval(range)
-    table = read_averages(data, columns, {"L": size, "x": x, "y": y, "err": err})
+    table = read_averages(data, columns, {"L": size, "x": x, "y": y, "err": err}, where)
     notes, in_sites = list(table.notes), table.size_role == "N"
     if dimensionless or (table.is_binder and not powers and not has_dimension):
         assumed["beta_over_nu"], powers = 0.0, {0.0}

@@ -8,8 +8,8 @@ from typing import Any
 import numpy as np
 from scipy.special import logsumexp
 
-from critscale.data.density import DensityOfStates
 from critscale.errors import CritscaleError
+from critscale.io.density import DensityOfStates
 from critscale.sampling.streams import chain_generator
 from critscale.sampling.wang_landau import Solution, solve, table_shape, walk
 from critscale.study import settings

@@ -5,7 +5,7 @@ from collections import defaultdict
 import numpy as np
 
 from critscale.data.samples import Samples
-from critscale.data.series import Place, Points
+from critscale.io.series import Place, Points
 from critscale.stats.repeats import fingerprint, is_distinctive, repeated_rows
 
 SHORTEST_COPY = 0.02

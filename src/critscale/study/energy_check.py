@@ -4,7 +4,7 @@ import itertools
 from dataclasses import replace
 from fractions import Fraction
 
-from critscale.data.series import Dataset
+from critscale.io.series import Dataset
 from critscale.scaling.interpolation import DEGREE
 from critscale.stats.energy_scale import POWERS, EnergyScale, PairFactor, common_scale, pair_factor
 from critscale.study.label_check import wrong_dimension

@@ -4,7 +4,7 @@ import numpy as np
 
 from critscale.arrays import Floats
 from critscale.data.samples import Samples
-from critscale.data.series import Place, Points
+from critscale.io.series import Place, Points
 from critscale.stats.equilibration import SHORTEST, frozen_rows, is_frozen, standstills
 
 WITNESSES = 7

@@ -8,8 +8,8 @@ import numpy as np
 
 from critscale.arrays import Floats
 from critscale.data.samples import Samples
-from critscale.data.series import Dataset
 from critscale.errors import CritscaleError
+from critscale.io.series import Dataset
 from critscale.models.ising import BlumeCapel, SignModel
 from critscale.stats.equilibration import mean_of
 

@@ -5,15 +5,16 @@ import zipfile
 from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import numpy as np
 import psutil
 
 from critscale.arrays import Array, Floats
-from critscale.data.roles import OUR_MARK, SITE_COUNT
 from critscale.errors import CritscaleError
 from critscale.files import claim_file, write_whole
+from critscale.io.refusals import reading
+from critscale.io.roles import OUR_MARK, SITE_COUNT
 from critscale.sampling.device import device_for, measure_spins
 from critscale.stats.autocorrelation import BURN_IN_TIMES, slowest_time
 from critscale.study import settings
@@ -21,7 +22,13 @@ from critscale.systems.box import PERIODIC
 from critscale.systems.catalogue import SystemLike, as_magnet, as_system, in_box
 from critscale.version import __version__
 
+if TYPE_CHECKING:
+    import pandas as pd
+
 FIRST_BURN_IN = 64
+CSV_SUFFIXES = (".csv", ".csv.gz")
+OTHER_SUFFIXES = (".txt", ".dat", ".tsv", ".json", ".npy", ".h5", ".hdf5", ".xlsx")
+"""These promise a format that `sample` does not write."""
 
 
 @dataclass(frozen=True)
@@ -67,21 +74,42 @@ class Series:
         return {"m": self.m, "e": self.e, "T": self.temperature, **size, **spins, **about}
 
     def save(self, path: str | Path) -> None:
-        """Write an npz file that `analyze` reads."""
-        claim_series_file(Path(path))
-        image = io.BytesIO()
-        np.savez(image, **self.arrays())
-        write_whole(Path(path), image.getbuffer())
+        """Write a file that `analyze` reads: CSV if the name ends in .csv or .csv.gz, and otherwise npz."""
+        path, image = Path(path), io.BytesIO()
+        claim_series_file(path)
+        if path.name.lower().endswith(CSV_SUFFIXES):
+            compression = "gzip" if path.suffix.lower() == ".gz" else None
+            self._frame().to_csv(image, index=False, lineterminator="\n", compression=compression)
+        else:
+            np.savez(image, **self.arrays())
+        write_whole(path, image.getbuffer())
+
+    def _frame(self) -> "pd.DataFrame":
+        """One row a sample. The settings are constant columns, so that any CSV reader opens the file."""
+        import pandas as pd
+
+        named, (chains, samples) = self.arrays(), np.atleast_2d(self.m).shape
+        series = {
+            "chain": np.repeat(np.arange(chains), samples),
+            "m": named.pop("m").ravel(),
+            "e": named.pop("e").ravel(),
+        }
+        spins = pd.DataFrame(named.pop("spins", np.empty((0, 0))).reshape(samples, -1)).add_prefix("spin_")
+        return pd.concat([pd.DataFrame(series | named), spins], axis=1)
 
 
 def claim_series_file(path: Path) -> None:
+    if path.suffix.lower() in OTHER_SUFFIXES:
+        raise CritscaleError(f"Samples are not written as {path.suffix}; end the name in .npz or .csv.")
     claim_file(path, _is_series_file)
 
 
 def _is_series_file(path: Path) -> bool:
+    from critscale.io.detect import header_of
+
     if not zipfile.is_zipfile(path):
-        return False
-    with zipfile.ZipFile(path) as archive:
+        return OUR_MARK in header_of(path)
+    with reading(str(path)), zipfile.ZipFile(path) as archive:
         return f"{OUR_MARK}.npy" in archive.namelist()
 
 

@@ -8,8 +8,8 @@ import numpy as np
 
 from critscale.arrays import Array, Floats
 from critscale.data.samples import Samples
-from critscale.data.series import Dataset, Place, Points
 from critscale.errors import CritscaleError
+from critscale.io.series import Dataset, Place, Points
 from critscale.stats.autocorrelation import slowest_time
 from critscale.stats.energy_scale import EnergyScale
 from critscale.stats.equilibration import SHORTEST, burn_in, drifts, outvoted

@@ -11,9 +11,9 @@ import numpy as np
 from critscale.classifiers.classifier import Classifier
 from critscale.classifiers.readers import Functions
 from critscale.classifiers.threshold import Learned
-from critscale.data.roles import Columns
-from critscale.data.series import Data
 from critscale.errors import CritscaleError
+from critscale.io.roles import Columns
+from critscale.io.series import Data
 from critscale.stats.estimate import Estimate
 from critscale.stats.replicates import replicate
 from critscale.study import settings

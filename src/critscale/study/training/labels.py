@@ -7,9 +7,9 @@ from time import monotonic
 from typing import Any
 
 from critscale.classifiers.confusion import Accuracy, accuracy_curve, extrapolated
-from critscale.data.roles import Columns
-from critscale.data.series import Data
 from critscale.errors import CritscaleError
+from critscale.io.roles import Columns
+from critscale.io.series import Data
 from critscale.stats.estimate import Estimate
 from critscale.study import settings
 from critscale.study.account import Account, Plot, Section, points

@@ -5,10 +5,11 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
-from critscale.data.density import as_densities
-from critscale.data.series import name_of, read_series
 from critscale.data.store import is_run
 from critscale.errors import CritscaleError
+from critscale.io.density import as_densities
+from critscale.io.paths import name_of
+from critscale.io.series import read_series
 from critscale.models.catalogue import ISING, as_model
 from critscale.study.budget import Budget
 from critscale.study.search import fitted

@@ -8,8 +8,8 @@ from critscale.arrays import Floats
 from critscale.classifiers.examples import Examples
 from critscale.classifiers.threshold import Density, Interval, Phases, shares_of, window_around
 from critscale.data.samples import Samples
-from critscale.data.series import Dataset
 from critscale.errors import CritscaleError
+from critscale.io.series import Dataset
 from critscale.scaling.advice import Asker
 from critscale.stats.estimate import Estimate
 from critscale.stats.replicates import replicate

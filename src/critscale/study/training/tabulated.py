@@ -9,9 +9,9 @@ from critscale.arrays import Floats
 from critscale.classifiers import landau
 from critscale.classifiers.examples import Examples
 from critscale.classifiers.threshold import Interval, Phases, window_around
-from critscale.data.density import DensityOfStates
 from critscale.data.samples import Samples
 from critscale.errors import CritscaleError
+from critscale.io.density import DensityOfStates
 from critscale.models.catalogue import ISING
 from critscale.scaling.advice import Asker
 from critscale.scaling.analysis import analyse

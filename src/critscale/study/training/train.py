@@ -11,9 +11,9 @@ import numpy as np
 from critscale.classifiers.classifier import Classifier, Training, fingerprint_of
 from critscale.classifiers.kinds import FUNCTIONS_OF_ABS_M, KINDS, MLP, ONE_PARAMETER
 from critscale.classifiers.threshold import Interval, Learned
-from critscale.data.roles import Columns
-from critscale.data.series import Data
 from critscale.errors import CritscaleError
+from critscale.io.roles import Columns
+from critscale.io.series import Data
 from critscale.names import unknown
 from critscale.stats.replicates import spread
 from critscale.study import settings

@@ -12,12 +12,13 @@ import pandas as pd
 from scipy.special import logsumexp, softmax
 
 from critscale.arrays import Array, Floats
-from critscale.data.arrays_on_disk import SUFFIXES
-from critscale.data.paths import find_files
-from critscale.data.roles import simplified
-from critscale.data.text_table import sniff
 from critscale.errors import CritscaleError
 from critscale.files import claim_file, write_whole
+from critscale.io.detect import header_of, of_files
+from critscale.io.paths import DataFile, find_files
+from critscale.io.read import read
+from critscale.io.roles import simplified
+from critscale.io.table import Request
 from critscale.stats.estimate import Estimate
 
 HEADER = "E,M,ln_g,error"
@@ -107,10 +108,10 @@ def as_densities(data: Any, dim: int | None) -> list[DensityOfStates] | None:
     if entries and all(isinstance(entry, DensityOfStates) for entry in entries):
         tables = entries
     elif entries and all(isinstance(entry, str | Path) for entry in entries):
-        paths = [file.path for file in find_files(entries)[0] if file.path.suffix != COMPANION]
-        if not paths or not _is_density_file(paths[0]):
+        files = [file for file in find_files(entries)[0] if not file.label.endswith(COMPANION)]
+        if not files or not _is_density_file(files[0]):
             return None
-        tables = [_read(path, dim) for path in paths]
+        tables = [_read(file, dim) for file in files]
     else:
         return None
     if len({table.dimension for table in tables}) > 1 or len({table.size for table in tables}) < len(tables):
@@ -118,24 +119,20 @@ def as_densities(data: Any, dim: int | None) -> list[DensityOfStates] | None:
     return sorted(tables, key=lambda table: table.size)
 
 
-def _is_density_file(path: Path) -> bool:
-    try:
-        names = set() if path.suffix.lower() in SUFFIXES else set(map(simplified, sniff(path).header or ()))
-    except (CritscaleError, OSError, EOFError):
-        return False
+def _is_density_file(file: DataFile) -> bool:
+    names = set(map(simplified, header_of(file.path)))
     return bool(names & {*LOGARITHMS}) or (bool(names & {*COUNTS}) and not names - {"e", "m", "error", *COUNTS})
 
 
-def _read(path: Path, dim: int | None) -> DensityOfStates:
-    table = sniff(path)
-    header = [simplified(name) for name in table.header or ()][: table.width]
+def _read(file: DataFile, dim: int | None) -> DensityOfStates:
+    path, request = file.path, Request(averages=True)
+    tables = [read(spec, request) for spec in of_files([file], request, [])]
+    header = [simplified(name) for table in tables for name in table.columns]
     weight = next((name for name in (*LOGARITHMS, *COUNTS) if name in header), "")
-    names = ["e", "m", weight, *["error"] * ("error" in header)]
+    names = ["e", "m", weight, *(["error"] if "error" in header else [])]
     if any(header.count(name) != 1 for name in names):
         raise CritscaleError(f"{path} is no density of states; it needs each of the columns {HEADER} once.")
-    columns = dict(
-        zip(names, np.concatenate(list(table.chunks([header.index(name) for name in names]))).T, strict=True)
-    )
+    columns = {simplified(n): t.numbers(n).astype(float) for t in tables for n in t.columns if simplified(n) in names}
     rows = np.lexsort((columns["m"], columns["e"]))
     rows = rows if weight in LOGARITHMS else rows[columns[weight][rows] > 0]
     energy, total = columns["e"][rows], columns["m"][rows]

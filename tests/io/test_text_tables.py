@@ -4,7 +4,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from critscale import CritscaleError
-from critscale.data.averages import read_averages
+from critscale.io.averages import read_averages
 
 ROWS = [[str(size), f"{2 + n / 10:.2f}", f"{0.66 - n / 100:.4f}", "0.0010"] for size in (8, 16) for n in range(7)]
 CLEAN = "L,T,U,dU\n" + "".join(",".join(row) + "\n" for row in ROWS)
@@ -51,11 +51,13 @@ def test_a_table_reads_the_same_however_it_was_saved(
         (CLEAN.replace("8,2.10", "#N/A,2.10"), r"line 3, column 1 has '#N/A'"),
         (CLEAN[:-10], r"line 15 has 3 values"),
         (CLEAN[:-3], r"seems cut short"),
-        (CLEAN + "Total,,8.8,\n", r"line 16"),
+        (CLEAN.replace("\n16,", "\nTotal,,8.8,\n16,", 1), r"line 9 has 'Total,,8.8,' among the rows"),
+        ("# T L Binder U4 error\n" + "2.1 8 0.6 0.01\n" * 5, r"header .* does not fit its 4 columns"),
+        (CLEAN.replace("0.6400", "******", 1), r"line 4, column 3 has '\*+'"),
         ("L\tT\tU\tdU\n" + "1,024\t2\t1\t1\n" * 5, r"decimals or thousands"),
         (b"\x80\x04\x95\x00\x00", r"pickle is never opened"),
         ("L,T,U,dU\n", r"no rows of numbers"),
-        (CLEAN.replace("U,dU", "m,chi"), r"several observables"),
+        ("L,T,m,chi\n" + "".join(f"8,{n},{n / 9},{n * n}\n" for n in range(9)), r"several observables"),
     ],
 )
 def test_a_bad_table_is_refused_with_the_place_and_the_cause(tmp_path, text, message):

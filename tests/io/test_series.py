@@ -5,8 +5,8 @@ import pytest
 
 import critscale
 from critscale import CritscaleError
-from critscale.data import arrays_on_disk, sources
-from critscale.data.series import read_series
+from critscale.io import arrays, read
+from critscale.io.series import read_series
 
 SIDE, TEMPERATURES = 6, (2.1, 2.3)
 T = np.repeat(TEMPERATURES, 12)
@@ -80,7 +80,7 @@ def mapping(folder):
      totals_against_beta, totals_called_m, mapping],
 )  # fmt: skip
 def test_every_layout_gives_the_same_samples_in_small_chunks(tmp_path, monkeypatch, layout):
-    monkeypatch.setattr(arrays_on_disk, "CELLS_PER_CHUNK", 250)
+    monkeypatch.setattr(arrays, "CELLS_PER_CHUNK", 250)
     data, options = layout(tmp_path)
     dataset = read_series(data, **options)
     assert dataset.dimension == 2
@@ -97,7 +97,7 @@ def test_what_sample_writes_is_read_back(tmp_path):
 
 
 @pytest.mark.parametrize(
-    ("arrays", "message"),
+    ("named", "message"),
     [
         ({"spins": np.array([{}, {}]), "T": T[:2]}, "pickled"),
         ({"spins": np.where(np.arange(36) == 7, 0, SPINS), "T": T}, "configuration 1 has the spin"),
@@ -108,8 +108,8 @@ def test_what_sample_writes_is_read_back(tmp_path):
         ({"m": M, "T": T, "L": 6}, "--dim"),
     ],
 )
-def test_bad_arrays_are_refused_with_their_cause(tmp_path, arrays, message):
-    np.savez(tmp_path / "a.npz", **arrays)
+def test_bad_arrays_are_refused_with_their_cause(tmp_path, named, message):
+    np.savez(tmp_path / "a.npz", **named)
     with pytest.raises(CritscaleError, match=message):
         read_series(tmp_path / "a.npz")
 
@@ -120,7 +120,8 @@ def test_truncated_and_oversized_files_are_refused(tmp_path, monkeypatch):
     path.write_bytes(path.read_bytes()[:-10])
     with pytest.raises(CritscaleError, match="cut short"):
         read_series(path)
-    monkeypatch.setattr(sources, "MOST_ROWS", 10)
+    np.save(path, SPINS)
+    monkeypatch.setattr(read, "MOST_ROWS", 10)
     with pytest.raises(CritscaleError, match="the limit is"):
         read_series(path)
 

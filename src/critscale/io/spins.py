@@ -78,11 +78,13 @@ class SpinCounter:
     def spins(self, layout: "Layout") -> Array | None:
         return np.concatenate(self.kept).reshape(-1, layout.sites, *self.model.spin_shape) if self.keep else None
 
-    def magnetisations(self, layout: "Layout") -> Floats:
+    def magnetisations(self, layout: "Layout", pieces: int) -> Floats:
+        """The order parameter of each configuration. `pieces` counts the arrays that were saved one after another."""
         if self.model.coupling < 0 and (spins := self.spins(layout)) is not None:
             return staggered_magnetisation(spins, layout.side)
         sums = np.concatenate(self.sums)
-        return self.model.length((sums.sum(axis=0, keepdims=True) if layout.single else sums) / layout.sites)
+        sums = sums.reshape(pieces, -1, sums.shape[1]).sum(axis=1) if layout.single else sums
+        return self.model.length(sums / layout.sites)
 
 
 def staggered_magnetisation(spins: Array, side: int | None) -> Floats:
@@ -100,7 +102,7 @@ def staggered_magnetisation(spins: Array, side: int | None) -> Floats:
 @dataclass(frozen=True)
 class Layout:
     single: bool
-    """Whether the whole array is one configuration."""
+    """Whether each saved array is one configuration."""
     sites: int
     side: int | None
     dimension: int | None

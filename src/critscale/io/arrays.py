@@ -1,0 +1,170 @@
+"""The arrays in npy, npz and HDF5 files, read some rows at a time and never unpickled."""
+
+import math
+import re
+import warnings
+import zipfile
+from collections.abc import Callable, Iterator
+from contextlib import suppress
+from dataclasses import dataclass, field
+from functools import partial
+from pathlib import Path
+from tokenize import TokenError
+from typing import IO, Any
+
+import numpy as np
+
+from critscale.arrays import Array
+from critscale.errors import CritscaleError
+from critscale.io.refusals import unread_layout
+from critscale.io.roles import role_of
+
+CELLS_PER_CHUNK = 8_000_000
+MOST_DEPTH = 30
+"""Of nested groups. An HDF5 link may lead back to its own parent."""
+_METADATA = re.compile(r"meta.*|param.*|settings|options|info|about|provenance", re.IGNORECASE)
+
+
+@dataclass(frozen=True)
+class LazyArray:
+    shape: tuple[int, ...]
+    dtype: np.dtype[Any]
+    chunks: Callable[[], Iterator[Any]]
+    """Consecutive slices along the first axis: arrays, or for text data frames."""
+    pieces: int = 1
+    """The number of equal arrays that were saved one after the other to make this one."""
+    stacked: bool = False
+    """Whether each of those was a vector, and is now a row."""
+
+    @property
+    def size(self) -> int:
+        return math.prod(self.shape)
+
+    def whole(self) -> Array:
+        values = np.concatenate(list(self.chunks()))
+        return np.char.decode(values, "latin-1") if values.dtype.kind == "S" else values
+
+
+Arrays = dict[str, LazyArray]
+
+
+@dataclass(frozen=True)
+class Group:
+    """Named arrays, and the named groups below them."""
+
+    arrays: Arrays
+    groups: dict[str, "Group"] = field(default_factory=dict)
+
+    def is_metadata(self, name: str) -> bool:
+        """Whether it describes the groups beside it, by its name or because it has single values and no number."""
+        single = not self.groups and all(array.size <= 1 for array in self.arrays.values())
+        return bool(_METADATA.fullmatch(name)) or (single and not re.search(r"\d", name))
+
+
+def lazy(array: Any) -> LazyArray:
+    """For anything that has a shape and can be sliced."""
+    if not array.shape:
+        return lazy(np.reshape(array[()], 1))
+    step = _rows_per_chunk(array.shape)
+    return LazyArray(array.shape, array.dtype, lambda: (array[n : n + step] for n in range(0, array.shape[0], step)))
+
+
+def npy_group(path: Path, label: str) -> Group:
+    return Group({"": _npy(label, lambda: path.open("rb"), path.stat().st_size)})
+
+
+def npz_group(archive: zipfile.ZipFile, label: str) -> Group:
+    members = {item.filename.removesuffix(".npy"): item for item in archive.infolist()}
+    return Group({name: _npy(label, partial(archive.open, item), item.file_size) for name, item in members.items()})
+
+
+def open_hdf5(path: Path, label: str) -> Any:
+    """Open the file even while another process, this one, or a writer in SWMR mode holds it."""
+    import h5py
+
+    for options in ({"locking": False}, {}, {"locking": False, "swmr": True}):
+        with suppress(OSError):
+            return h5py.File(path, **options)
+    raise CritscaleError(f"{label} is cut short, is no HDF5 file, or is being written; close it or save it again.")
+
+
+def hdf5_group(group: Any, depth: int = 0) -> Group:
+    """Attributes count as arrays of one entry. Arrays that have their own are each put into a group with them."""
+
+    def attributes(item: Any) -> Arrays:
+        return {str(name): lazy(np.asarray(value)) for name, value in item.attrs.items() if np.size(value) == 1}
+
+    items = {str(name): item for name, item in group.items()}
+    arrays = {name: item for name, item in items.items() if getattr(item, "shape", None) is not None}
+    groups = {
+        n: hdf5_group(item, depth + 1) for n, item in items.items() if hasattr(item, "keys") and depth < MOST_DEPTH
+    }
+    labelled = {name: item for name, item in arrays.items() if item.ndim > 1 and {"L", "N", "T", "beta"} & _roles(item)}
+    if len(labelled) > 1 and len({repr(dict(item.attrs)) for item in labelled.values()}) > 1:
+        groups |= {name: Group(attributes(item) | {"": lazy(item)}) for name, item in labelled.items()}
+        arrays = {name: item for name, item in arrays.items() if name not in labelled}
+    own = {key: value for item in arrays.values() for key, value in attributes(item).items()}
+    return Group(attributes(group) | own | {name: lazy(item) for name, item in arrays.items()}, groups)
+
+
+def _roles(item: Any) -> set[str]:
+    return {role_of(str(name)) for name in item.attrs}
+
+
+def _npy(label: str, opener: Callable[[], IO[bytes]], length: int) -> LazyArray:
+    """The array, or all that repeated calls of np.save appended. Vectors of one length become rows."""
+    headers = []
+    with opener() as stream:
+        while True:
+            shape, by_columns, dtype = _npy_header(label, stream)
+            headers.append((stream.tell(), shape or (1,), by_columns, dtype))
+            end = stream.tell() + math.prod(shape) * dtype.itemsize
+            if dtype.hasobject or end == length:
+                break
+            if end > length:
+                raise CritscaleError(f"{label} is cut short; save it again.")
+            stream.seek(end)
+    shapes, dtypes = [header[1] for header in headers], {header[3] for header in headers}
+    equal = len(set(shapes)) == 1
+    as_rows = equal and len(headers) > 1 and len(shape) == 1
+    if len({own[1:] for own in shapes}) > 1 or (
+        len(dtypes) > 1 and not (equal and {d.kind for d in dtypes} <= {*"biuf"})
+    ):
+        raise unread_layout(
+            f"{label} holds {len(headers)} arrays of different shapes or types, one after the other",
+            f'with open({label!r}, "rb") as stream:',
+            '    numpy.savez("arrays.npz", T=numpy.load(stream), m=numpy.load(stream))  # your names, in your order',
+        )
+
+    def chunks() -> Iterator[Array]:
+        if dtype.hasobject:
+            raise CritscaleError(
+                f"{label} holds pickled objects, which are never opened; save plain arrays of numbers."
+            )
+        with opener() as stream:
+            for start, own, by_columns, kind in headers:
+                stream.seek(start)
+                step = max(own[0], 1) if by_columns or as_rows else _rows_per_chunk(own)
+                for first in range(0, own[0], step):
+                    part = (min(step, own[0] - first), *own[1:])
+                    values = np.frombuffer(stream.read(math.prod(part) * kind.itemsize), kind)
+                    yield values[None] if as_rows else values.reshape(part, order="F" if by_columns else "C")
+
+    whole = (len(headers), *shape) if as_rows else (sum(own[0] for own in shapes), *shape[1:])
+    return LazyArray(whole, dtype, chunks, len(headers) if equal else 1, as_rows)
+
+
+def _npy_header(label: str, stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+    try:
+        with warnings.catch_warnings(action="ignore"):  # NumPy advises saving a file from Python 2 again
+            old = np.lib.format.read_magic(stream) == (1, 0)
+            header = (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(stream)
+        if min(header[0], default=0) < 0 or not header[2].itemsize or header[2].shape:
+            raise ValueError("its shape or type is impossible")
+        return header
+    except (ValueError, TypeError, SyntaxError, TokenError) as error:
+        raise CritscaleError(f"{label} is cut short, or is not NumPy's ({str(error)[:80]}); save it again.") from None
+
+
+def _rows_per_chunk(shape: tuple[int, ...]) -> int:
+    return 1 + CELLS_PER_CHUNK // max(1, math.prod(shape[1:]))

@@ -1,0 +1,143 @@
+"""Data that scan a second parameter: picking one family with `where`, and refusing to pool several."""
+
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Mapping
+from dataclasses import dataclass, field
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from critscale.arrays import Array
+from critscale.errors import CritscaleError
+from critscale.io.roles import SKIP, SPINS, is_bookkeeping, role_of, simplified
+from critscale.io.table import Table, as_numbers
+
+ALL = "all"
+"""As a value of `where`: keep every row, because the column's values are repeats of one system."""
+FIELDS = ("h", "field", "bias", "delta")
+"""In a path, a whole number after any other name is taken to count runs."""
+SYSTEMS = ("system", "model", "lattice", "decoder", "code")
+"""Columns of text that name what was simulated."""
+FEWEST_POINTS = 4
+"""A family needs this many control values at a size to be a curve of its own."""
+
+Where = Mapping[str, Any] | Iterable[str] | str | None
+
+
+def parse_where(where: Where) -> dict[str, list[str]]:
+    """The wanted values of each name, from a mapping or from texts such as "bias=2"."""
+    wanted = defaultdict(list)
+    if isinstance(where, Mapping):
+        where = [f"{name}={value}" for name, values in where.items() for value in np.ravel(values)]
+    for text in [where] if isinstance(where, str) else where or ():
+        name, _, value = (part.strip() for part in str(text).partition("="))
+        if not (name and value):
+            raise CritscaleError(f"--where cannot be {text!r}; write it like bias=2.")
+        wanted[name].append(value)
+    return dict(wanted)
+
+
+def matching(name: str, names: Iterable[str]) -> str | None:
+    """The name itself, or else the one that differs from it only in spelling, or else in the word for a role."""
+    names = list(names)
+    same_role = [other for other in names if role_of(other) == role_of(name) not in (SKIP, SPINS)]
+    same = [other for other in names if other == name] or [o for o in names if simplified(o) == simplified(name)]
+    return (same or same_role)[0] if len(same or same_role) == 1 else None
+
+
+def selected(tables: Iterable[Table], where: Mapping[str, list[str]]) -> Iterator[Table]:
+    """Each table's rows that have one of the wanted values under every name."""
+    seen: dict[str, set[str]] = defaultdict(set)
+    found = False
+    for table in tables:
+        keep = np.ones(table.rows if where else 1, bool)
+        for wanted, texts in where.items():
+            if not (name := matching(wanted, table.columns) or matching(wanted, table.hints)):
+                known = ", ".join([*table.columns, *table.hints][:20])
+                raise CritscaleError(f"{table.label} has no {wanted} for --where; choose from {known}.")
+            values = table.values(name)
+            seen[wanted] |= set(map(_shown, pd.unique(values)[:9]))
+            keep &= ALL in texts or np.any([_equal(values, text) for text in texts], axis=0)
+        if keep.any():
+            found = True
+            yield table if keep.all() else table.part(np.flatnonzero(keep))
+    if seen and not found:
+        wanted = " and ".join(f"{name}={' or '.join(texts)}" for name, texts in where.items())
+        choices = "; ".join(f"{name} is {_listed(values)}" for name, values in seen.items())
+        raise CritscaleError(f"No row has {wanted}; {choices}.")
+
+
+@dataclass
+class Settings:
+    """Collects the columns that are neither size, control parameter nor observable, to find a second parameter."""
+
+    where: Mapping[str, list[str]]
+    values: dict[str, set[tuple[float, float, Any]]] = field(default_factory=lambda: defaultdict(set))
+    """For each name, the values that it has at each size and control value."""
+    measured: set[str] = field(default_factory=set)
+    in_paths: set[str] = field(default_factory=set)
+
+    def names(self, table: Table, used: Iterable[str | None]) -> list[str]:
+        """The table's columns and hints that could be a second parameter."""
+        hints = [name for name in table.hints if name not in table.columns and role_of(name) in (SKIP, "x")]
+        self.in_paths.update(hints)
+        names = [name for name in (*table.columns, *hints) if name not in (*used, *self.measured)]
+        pooled = [matching(name, names) for name, texts in self.where.items() if ALL in texts]
+        return [name for name in names if name not in pooled and not is_bookkeeping(name)]
+
+    def add_series(self, name: str, size: float, control: float, column: Array, rows: Array) -> None:
+        """Within a series, a parameter holds still for long stretches or runs through a short cycle."""
+        if name in self.measured:
+            return
+        values = column[rows] if len(column) > 1 else column
+        kinds = pd.unique(values) if len(values) > 1 else values
+        changes, cycle = np.count_nonzero(values[1:] != values[:-1]), len(kinds)
+        is_held = changes < max(cycle, len(values) / 50) or np.array_equal(values[cycle:], values[:-cycle])
+        if cycle == 1 or (is_held and cycle <= min(100, len(values) / 10)):
+            self.values[name] |= {(size, control, value) for value in kinds.tolist()}
+        else:
+            self.measured.add(name)
+
+    def check(self, source: str, own_ranges: bool) -> None:
+        """Refuse data in which a parameter varies. `own_ranges` counts families whose ranges do not overlap."""
+        for name in sorted(self.values.keys() - self.measured):
+            if len({value for *_, value in self.values[name]}) < 2:
+                continue
+            rows = pd.DataFrame(list(self.values[name]), columns=["size", "control", "value"]).dropna()
+            is_number = rows["value"].dtype.kind in "iuf"
+            counts_runs = name in self.in_paths and is_number and not (rows["value"] % 1).any() and name not in FIELDS
+            if not counts_runs and _is_scanned(rows, is_number or simplified(name) in SYSTEMS, own_ranges):
+                shown = set(map(_shown, rows["value"]))
+                raise CritscaleError(
+                    f"In {source}, {name} is a second parameter ({_listed(shown)}); pick one family, like --where "
+                    f"{name}={min(shown)}. If its values are repeats of one system, give --where {name}={ALL}."
+                )
+
+
+def _is_scanned(rows: pd.DataFrame, is_physical: bool, own_ranges: bool) -> bool:
+    """A scanned parameter takes each value at many points, and several values at one point or along one size."""
+    if rows.empty or len(rows) < 2.5 * rows["value"].nunique():
+        return False
+    if rows.duplicated(["size", "control"]).sum() >= (1 if is_physical else FEWEST_POINTS):
+        return True
+    curves = rows.groupby(["size", "value"], sort=False)["control"].agg(["min", "max", "count"]).sort_values("min")
+    if not is_physical or curves["count"].min() < FEWEST_POINTS:
+        return False
+    sizes = (own for _, own in curves.groupby("size") if len(own) > 1)
+    return any(own_ranges or (own["min"].to_numpy()[1:] < own["max"].to_numpy()[:-1]).any() for own in sizes)
+
+
+def _equal(values: Array, text: str) -> Array:
+    number = as_numbers(np.array([text.replace(",", ".")]))[0]
+    if np.isnan(number):
+        return np.char.lower(np.char.strip(values.astype(str))) == text.lower()
+    return np.isclose(as_numbers(values), number, rtol=1e-6 if values.dtype == np.float32 else 1e-12, atol=0)
+
+
+def _shown(value: Any) -> str:
+    return f"{value:.12g}" if isinstance(value, float) else str(value)[:40]
+
+
+def _listed(values: set[str]) -> str:
+    return ", ".join(sorted(values)[:8]) + (" and others" if len(values) > 8 else "")

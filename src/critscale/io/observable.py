@@ -1,0 +1,123 @@
+"""Choosing the size, the control parameter, the observable and its error among the columns of averages."""
+
+import re
+from collections.abc import Mapping
+from dataclasses import dataclass
+
+import pandas as pd
+
+from critscale.errors import CritscaleError
+from critscale.io.families import matching
+from critscale.io.refusals import unread_layout
+from critscale.io.roles import AXES, CONTROLS, SIZES, is_bookkeeping, role_of, simplified
+
+ERROR_WORDS = ("d", "delta", "δ", "err", "error", "errorof", "stderr", "stderror", "se", "sem", "sigma", "std")
+"""Where an observable has two such columns, the earlier word counts."""
+BINDER_NAMES = ("u", "u4", "ul", "g", "q", "b4")
+_MEAN = re.compile("^(mean|avg)|(mean|avg|value)$")
+
+
+@dataclass(frozen=True)
+class Choice:
+    """The names of the columns that a collapse uses, and of all that were measured along with them."""
+
+    size: str
+    control: str
+    y: str
+    error: str | None
+    measured: set[str]
+    passed_over: list[str]
+    """Columns with few distinct values, which were therefore not taken for the observable."""
+
+
+def is_binder(name: str) -> bool:
+    plain = _MEAN.sub("", simplified(name))
+    return "binder" in plain or plain in BINDER_NAMES
+
+
+def choose(label: str, frame: pd.DataFrame, hints: set[str], given: Mapping[str, str], ordered: bool) -> Choice:
+    """The names that the user gave come first, then the usual names, and the rest follow by elimination.
+
+    `frame` has the columns of numbers. Those in `hints` come from the names of files, and count last.
+    """
+    named = {role: _column(label, name, list(frame)) for role, name in given.items()}
+    free = [name for name in frame if name not in named.values()]
+    size = named.get("L") or _size(label, frame[free], hints)
+    varies = frame.groupby(frame[size].to_numpy(), dropna=False).nunique().max() > 1
+    owners = {name: of for name in free for of in frame if _error_rank(name, of) is not None}
+    errors = {*owners, *(name for name in free if role_of(name) == "err")}
+    rest = [name for name in free if name not in {size, *errors, *hints} and role_of(name) not in AXES]
+    rest = [name for name in rest if not is_bookkeeping(name)] or rest
+    rest = [name for name in rest if varies[name]] or rest
+    on_grid = [name for name in rest if 2 * frame[name].nunique() <= len(frame) and name not in owners.values()]
+    usual = sorted(
+        (name for name in free if role_of(name) in CONTROLS), key=lambda n: (n in hints, n == "t", role_of(n))
+    )
+    spare = len(rest) - ("y" not in named)
+    controls = [
+        *(name for name in usual if varies[name]),
+        *(name for name in on_grid if spare > 0 and (name == rest[0] or not ordered)),
+        *(name for name in sorted(hints) if varies[name] and not frame.duplicated([size, name]).any()),
+        *usual,
+        *(rest if spare == 1 else ()),
+    ]
+    if not (control := named.get("x") or next(iter(controls), None)):
+        raise CritscaleError(f"{label} lacks a control parameter; name it with --control, or give --columns L,T,y,err.")
+    observables = [name for name in rest if name not in (control, *on_grid)]
+    y = named.get("y") or _observable(label, observables or [name for name in rest if name != control])
+    in_order = [name for name in frame if name in {y, *observables, *errors} - {*owners, *owners.values()}]
+    own = sorted((_error_rank(name, y), name) for name in owners if _error_rank(name, y) is not None)
+    error = named.get("err") or (own[0][1] if own else _plain_error(label, y, in_order, ordered))
+    is_guessed = "y" not in named and y != "y" and not is_binder(y)
+    passed_over = [name for name in on_grid if is_guessed and name not in (control, y)]
+    return Choice(size, control, y, error, {*errors, *observables}, passed_over)
+
+
+def _size(label: str, frame: pd.DataFrame, hints: set[str]) -> str:
+    """A small n may count samples, and d is a code's distance only where nothing else gives the size."""
+    if sizes := [name for name in frame if role_of(name) in SIZES or name == "d"]:
+        return min(
+            sizes, key=lambda name: (frame[name].nunique() < 2, name in ("n", "d"), name in hints, role_of(name))
+        )
+    raise unread_layout(
+        f"{label} lacks a size; add a column L or N, or {{L}} to the path template. Sizes in comments are not read",
+        "frame = pandas.concat(table.assign(L=size) for size, table in tables.items())  # one data frame a size",
+        "critscale.collapse(frame)",
+    )
+
+
+def _column(label: str, name: str, names: list[str]) -> str:
+    if not (found := matching(name, names)):
+        raise CritscaleError(f"{label} has no single column of numbers {name!r}; choose from {', '.join(names)}.")
+    return found
+
+
+def _observable(label: str, names: list[str]) -> str:
+    for chosen in (names, [name for name in names if is_binder(name)], [name for name in names if name == "y"]):
+        if len(chosen) == 1:
+            return chosen[0]
+    if not names:
+        raise CritscaleError(f"{label} lacks an observable; name the columns, like --columns L,T,y,err.")
+    raise CritscaleError(f"{label} has several observables ({', '.join(names)}); choose one with --observable.")
+
+
+def _error_rank(name: str, of: str) -> int | None:
+    """None unless this is the name of that column's error, as dU and U_err are of U or of U_mean."""
+    plain = simplified(name)
+    stems = {simplified(of), _MEAN.sub("", simplified(of))} - {"", plain}
+    ranks = (n for n, word in enumerate(ERROR_WORDS) for stem in stems if plain in (word + stem, stem + word))
+    return None if plain in ("se", "sem") or role_of(of) == "err" else next(ranks, None)
+
+
+def _plain_error(label: str, y: str, names: list[str], ordered: bool) -> str | None:
+    """A column called just "error" belongs to the observable before it, and a run of them to the run before it."""
+    kinds = "".join("e" if role_of(name) == "err" else "o" for name in names)
+    if "e" not in kinds or y not in names or role_of(y) == "err":
+        return None
+    if kinds.count("o") == 1:
+        return min((name for name in names if name != y), key=lambda name: simplified(name) in ("std", "sigma"))
+    run = next(run for run in re.finditer("(o+)(e*)", kinds) if run.end() > names.index(y))
+    observables, errors = names[slice(*run.span(1))], names[slice(*run.span(2))]
+    if ordered and len(errors) in (0, 1, len(observables)):
+        return dict(zip(reversed(observables), reversed(errors), strict=False)).get(y)
+    raise CritscaleError(f"Nothing says which column of {label} is the error of {y}; name it with --error-column.")

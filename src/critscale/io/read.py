@@ -1,0 +1,131 @@
+"""The one strict reader: from a detected layout to long tables."""
+
+import math
+import re
+from collections import defaultdict
+from collections.abc import Iterable, Iterator
+from dataclasses import replace
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from critscale.arrays import Array
+from critscale.errors import CritscaleError
+from critscale.io.families import selected
+from critscale.io.layouts import melted, with_rates
+from critscale.io.refusals import reading
+from critscale.io.roles import AXES, MAGNETISATIONS, OUR_MARK, SIZES, SKIP, SPINS, role_of
+from critscale.io.spins import Layout, SpinCounter, layout_of
+from critscale.io.table import ReadSpec, Request, Table, as_numbers, constants
+
+MOST_ROWS = 100_000_000
+
+
+def read_tables(specs: Iterable[ReadSpec], request: Request) -> Iterator[Table]:
+    """The long tables of all these specs, with only the rows that the request's `where` keeps."""
+
+    def tables() -> Iterator[Table]:
+        rows = 0
+        for spec in specs:
+            table = read(spec, request)
+            _check_length("The data", rows := rows + table.rows)
+            yield from melted(with_rates(table) if request.averages else table, request.averages)
+
+    return selected(tables(), request.where)
+
+
+def read(spec: ReadSpec, request: Request) -> Table:
+    """The spec's columns. Configurations are streamed, and only their magnetisations kept unless asked otherwise."""
+    table, block, names = spec.known, spec.block, spec.names
+    if block is None:
+        return _with_equal_lengths(_with_dimension(table, request), request)
+    counter = SpinCounter(table.label, table.model or request.model, request.keep_spins)
+    plain: dict[int, list[Array]] = {n: [] for n, name in enumerate(names or ()) if name not in (SKIP, SPINS)}
+    spins = [n for n, name in enumerate(names or ()) if name == SPINS]
+    _check_length(table.label, block.shape[0])
+    rows = 0
+    with reading(table.label):
+        for chunk in block.chunks():
+            _check_length(table.label, rows := rows + len(chunk))
+            for column, parts in plain.items():
+                parts.append(_cells(chunk, column).copy())
+            if spins or names is None:
+                counter.add(as_numbers(_cells(chunk, spins)) if spins else chunk)
+    if not rows:
+        raise CritscaleError(f"{table.label} has no rows of numbers; check that it is a data file.")
+    columns = {(names or [])[column]: np.concatenate(plain.pop(column)) for column in list(plain)}
+    table = replace(table, columns=columns | {n: values for n, values in table.columns.items() if n not in columns})
+    table = _with_dimension(table, request)
+    if counter.sums:
+        table = _with_spins(table, counter, 1 if block.stacked else block.pieces)
+    return _with_equal_lengths(table, request)
+
+
+def shortened(notes: list[str]) -> list[str]:
+    """The notes, with only the first of those that say the same about many files."""
+    alike = defaultdict(list)
+    for note in notes:
+        alike[re.sub(r"\S*[\d/]\S*", "", note)].append(note)
+    return [
+        first + (f" The same holds in {len(rest)} more place(s)." if rest else "") for first, *rest in alike.values()
+    ]
+
+
+def _cells(chunk: Any, columns: int | list[int]) -> Array:
+    if isinstance(chunk, pd.DataFrame):
+        return chunk.iloc[:, columns].to_numpy()
+    return chunk.reshape(len(chunk), -1)[:, columns]
+
+
+def _with_dimension(table: Table, request: Request) -> Table:
+    """The user's dimension, or else the one that the file states."""
+    ours = OUR_MARK in table.columns
+    names = [name for name in ("dimension", "dim") if name in table.columns and (ours or len(table.columns[name]) == 1)]
+    stated = next((int(value) for name in names if (value := table.single(name)) in range(1, 7)), None)
+    if ours and request.dimension not in (None, stated):
+        kind = f"a lattice of dimension {stated}" if stated else "a graph"
+        raise CritscaleError(f"{table.label} was sampled on {kind}; leave out --dim.")
+    return replace(table, dimension=request.dimension or stated)
+
+
+def _with_spins(table: Table, counter: SpinCounter, pieces: int) -> Table:
+    columns = table.columns
+    if OUR_MARK in columns:  # its m is trusted, and its box may have any shape
+        layout = Layout(False, math.prod(counter.row_shape), None, table.dimension)
+    else:
+        shape, name = (counter.shape[0] // pieces, *counter.row_shape), table.name_of(*SIZES)
+        given = {role_of(name): float(table.numbers(name)[0])} if name else {}
+        if "N" in given and name not in columns and given["N"] not in (shape[-1], math.prod(shape[1:])):
+            given = {}  # a name's n was something else, such as the number of samples
+        rows = max((len(values) for name, values in columns.items() if role_of(name) in AXES), default=1) // pieces
+        layout = layout_of(
+            table.label, shape, given.get("L"), given.get("N"), table.dimension, rows if rows > 1 else None
+        )
+        columns = {name: values for name, values in columns.items() if role_of(name) not in MAGNETISATIONS}
+        if role_of(name or "") != ("L" if layout.side else "N") or name not in columns:
+            columns |= constants({"L": layout.side} if layout.side else {"N": layout.sites})
+        columns["m"] = counter.magnetisations(layout, pieces)
+    how = f"{table.how}; {'single ' if layout.single else ''}configurations of {layout.sites} spins"
+    spins = counter.spins(layout)
+    return replace(table, how=how, columns=columns, sites=layout.sites, dimension=layout.dimension, spins=spins)
+
+
+def _with_equal_lengths(table: Table, request: Request) -> Table:
+    """Among samples, an array that has no role and another length, such as a list of seeds, is no column."""
+    lengths = {name: len(values) for name, values in table.columns.items() if len(values) > 1}
+    if len(set(lengths.values())) < 2 and (request.averages or len(lengths) != 1):
+        return table
+    roles = (*AXES, "y", "err") if request.averages else ("L", "N", "T", "beta", "e", *MAGNETISATIONS)
+    needed = {name: length for name, length in lengths.items() if role_of(name) in roles}
+    if len(set(needed.values())) > 1 or request.averages:
+        listed = ", ".join(f"{length} of {name}" for name, length in (lengths if request.averages else needed).items())
+        raise CritscaleError(f"The columns of {table.label} differ in length ({listed}); give one value a row.")
+    return replace(table, columns={n: v for n, v in table.columns.items() if len(v) in (1, *needed.values())})
+
+
+def _check_length(label: str, rows: int) -> None:
+    if rows > MOST_ROWS:
+        raise CritscaleError(
+            f"{label}: {rows:.1e} rows or more, and the limit is {MOST_ROWS:.0e}; keep every n-th row."
+        )

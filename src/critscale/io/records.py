@@ -1,0 +1,130 @@
+"""JSON: records, columns, groups named by size, and the results of Carlo.jl."""
+
+import json
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pandas as pd
+
+from critscale.errors import CritscaleError
+from critscale.io.arrays import MOST_DEPTH, Group, lazy
+from critscale.io.refusals import NoTableError
+from critscale.io.roles import AXES, MAGNETISATIONS, role_of
+from critscale.io.text import open_text
+
+SUFFIXES = (".json", ".jsonl", ".ndjson")
+CARLO = "Carlo.jl results"
+
+
+def load_json(path: Path, label: str) -> Any:
+    """The one value in the file, or the list of them if it has one a line."""
+    with open_text(path) as stream:
+        text = stream.read()
+    lines = [line for line in text.split("\n") if line.strip()]
+    try:
+        if len(lines) > 1 and all(line.strip()[0] + line.strip()[-1] == "{}" for line in lines[:2]):
+            return [json.loads(line) for line in lines]
+        return json.loads(text)
+    except (ValueError, RecursionError) as error:
+        raise CritscaleError(
+            f"{label} is not whole JSON ({str(error)[:100]}); correct it, or write it again."
+        ) from None
+
+
+def written_by_us(content: Any) -> str | None:
+    """The kind of JSON file, if critscale wrote it."""
+    if not isinstance(content, dict):
+        return None
+    if str(content.get("format")).startswith("critscale "):
+        return content["format"].removeprefix("critscale ")
+    return (
+        "result"
+        if "version" in content and ({"verdict", "tc"} <= set(content) or {"title", "seed"} <= set(content))
+        else None
+    )
+
+
+def read_json(path: Path, label: str) -> tuple[str, pd.DataFrame | Group]:
+    """A name for the file's layout, and its rows or its named arrays."""
+    content = load_json(path, label)
+    if kind := written_by_us(content):
+        raise NoTableError(
+            f"{label} is a {kind} of critscale, and has no rows; give the data, or a report's CSV table."
+        )
+    try:
+        if _is_records(content) and all({"parameters", "results"} <= set(task) for task in content):
+            return CARLO, pd.DataFrame([row for task in content for row in _carlo_rows(task)])
+        if _is_records(content):
+            return "JSON records", _frame(content)
+        if isinstance(content, dict | list):
+            return "JSON", _group(content if isinstance(content, dict) else {"": content})
+    except (ValueError, KeyError, TypeError, AttributeError, OverflowError, RecursionError) as error:
+        raise CritscaleError(
+            f"{label} has records that do not fit together ({str(error)[:100]}); give each the same fields."
+        ) from None
+    raise NoTableError(f"{label} has no records and no arrays; check that it is a data file.")
+
+
+def flattened(record: dict[str, Any], prefix: str = "") -> dict[str, Any]:
+    """A record without nesting. Inner fields keep their own names, except that {"U": {"error": 1}} gives U_error."""
+    flat: dict[str, Any] = {}
+    for key, value in record.items():
+        if isinstance(value, dict):
+            inner = flattened(value, key)
+            flat |= {
+                f"{key}_{name}" if name in flat or name in record.keys() - {key} else name: v
+                for name, v in inner.items()
+            }
+        elif prefix and key in ("mean", "value", "error", "err") and record.keys() & {"mean", "value"}:
+            flat[prefix if key in ("mean", "value") else f"{prefix}_error"] = value
+        else:
+            flat[key] = value
+    return flat
+
+
+def _is_records(content: Any) -> bool:
+    return isinstance(content, list) and bool(content) and all(isinstance(entry, dict) for entry in content)
+
+
+def _frame(records: list[dict[str, Any]]) -> pd.DataFrame:
+    """One row a record or, where records hold lists, one for each entry of the longest."""
+    rows: list[dict[str, Any]] = []
+    for record in map(flattened, records):
+        lists = {key: value for key, value in record.items() if isinstance(value, list)}
+        longest = max(map(len, lists.values()), default=0)
+        single = {key: value for key, value in record.items() if key not in lists}
+        spread = {key: value for key, value in lists.items() if len(value) == longest and np.ndim(value) == 1}
+        is_curve = any(role_of(key) in (*AXES, *MAGNETISATIONS) for key in spread)
+        rows += (
+            [single | dict(zip(spread, row, strict=True)) for row in zip(*spread.values(), strict=True)]
+            if is_curve
+            else [single]
+        )
+    return pd.DataFrame(rows)
+
+
+def _group(content: dict[str, Any], depth: int = 0) -> Group:
+    arrays, groups = {}, {}
+    for name, value in content.items():
+        if _is_records(value):
+            groups[name] = Group({key: lazy(column.to_numpy()) for key, column in _frame(value).items()})
+        elif isinstance(value, dict) and depth < MOST_DEPTH:
+            groups[name] = _group(value, depth + 1)
+        elif value is not None:
+            array = np.array(value)
+            arrays[name] = lazy(array.astype(float) if array.dtype.hasobject else array)
+    return Group(arrays, groups)
+
+
+def _carlo_rows(task: dict[str, Any]) -> list[dict[str, Any]]:
+    """A task's parameters and scalar results. Under parallel tempering it has a row for each value in the chain."""
+    parameters = {name: value for name, value in task["parameters"].items() if isinstance(value, int | float | str)}
+    chain = task["parameters"].get("parallel_tempering")
+    rows = [parameters | {chain["parameter"]: value} for value in chain["values"]] if chain else [parameters]
+    for name, result in task["results"].items():
+        if result and np.size(result["mean"]) == len(rows) and not name.startswith(("_", "ParallelTempering")):
+            errors = np.broadcast_to(np.array(result["error"], float).ravel(), len(rows))
+            for row, mean, error in zip(rows, np.array(result["mean"], float).ravel(), errors, strict=True):
+                row |= {name: mean, f"{name}_error": error}
+    return rows

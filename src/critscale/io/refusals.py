@@ -1,0 +1,67 @@
+"""The errors for files that cannot be read, with the Python that would convert them."""
+
+import tarfile
+import zipfile
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from critscale.errors import CritscaleError
+
+_AS_CSV = 'frame.to_csv("table.csv", index=False)'
+_FOREIGN = {
+    ".pkl .pickle .p .joblib": (
+        "a pickle, which is never opened",
+        ("frame = pandas.DataFrame(pandas.read_pickle({path}))  # only if you trust the file", _AS_CSV),
+    ),
+    ".pt .pth": (
+        "a PyTorch pickle, which is never opened",
+        ('numpy.save("spins.npy", torch.load({path}, weights_only=True).numpy())',),
+    ),
+    ".parquet .pq": ("a Parquet file", ("frame = pandas.read_parquet({path})", _AS_CSV)),
+    ".feather .arrow": ("an Arrow file", ("frame = pandas.read_feather({path})", _AS_CSV)),
+    ".mat": ("a MATLAB file", ('numpy.savez("arrays.npz", **scipy.io.loadmat({path}, squeeze_me=True))',)),
+    ".rds .rdata .rda": ("an R data file", ("(frame,) = pyreadr.read_r({path}).values()", _AS_CSV)),
+    ".db .sqlite .sqlite3": (
+        "an SQLite database",
+        ('frame = pandas.read_sql("SELECT * FROM results", sqlite3.connect({path}))', _AS_CSV),
+    ),
+    ".bz2 .xz .zst": ("compressed, but not with gzip", ("frame = pandas.read_csv({path})", _AS_CSV)),
+}
+
+
+class NoTableError(CritscaleError):
+    """Raised for a file, sheet or group that holds no table, which may be passed over if it lies among others."""
+
+
+def unread_layout(problem: str, *lines: str) -> CritscaleError:
+    """The error that names a layout, and shows the Python that turns it into one that is read."""
+    return CritscaleError(f"{problem}. In Python, this converts it:" + "".join(f"\n    {line}" for line in lines))
+
+
+def refuse_foreign_format(path: Path, label: str) -> None:
+    """Raise if the suffix belongs to a well-known format that is not read."""
+    for suffixes, (name, lines) in _FOREIGN.items():
+        if path.suffix.lower() in suffixes.split():
+            raise unread_layout(f"{label} is {name}", *(line.format(path=repr(label)) for line in lines))
+
+
+def not_text(label: str) -> CritscaleError:
+    return unread_layout(
+        f"{label} is not text, npy, npz, HDF5 or a workbook (a pickle is never opened), but perhaps raw binary",
+        f"rows = numpy.fromfile({label!r}, numpy.float64).reshape(-1, 2)  # your type and your number of columns",
+        'numpy.save("rows.npy", rows)',
+    )
+
+
+@contextmanager
+def reading(label: str) -> Iterator[None]:
+    """Turn the failures of the file system and of decompression into an error that names the file."""
+    try:
+        yield
+    except (OSError, EOFError, UnicodeError, zlib.error, zipfile.BadZipFile, tarfile.TarError) as error:
+        cause = getattr(error, "strerror", None) or error
+        label = str(getattr(error, "filename", None) or label)
+        shown = label if len(label) < 300 else f"{label[:100]}..."
+        raise CritscaleError(f"Cannot read {shown} ({cause}); check that it is whole and readable.") from None

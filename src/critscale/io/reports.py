@@ -1,0 +1,49 @@
+"""Telling critscale's own report and run folders from the data around them."""
+
+import re
+from functools import cache
+from pathlib import Path
+
+from critscale.data.store import is_run
+from critscale.io.refusals import reading
+
+LISTING = ".critscale-files"
+"""The file in which a report folder names the files that critscale wrote there."""
+AVERAGES = ("observable.csv", "binder.csv", "susceptibility.csv", "decay.csv")
+"""A report has at most one of these tables of an observable against the control parameter."""
+
+
+def names_run(data: object) -> bool:
+    """Whether the data are the path of a run folder."""
+    with reading(str(data) if isinstance(data, str | Path) else ""):
+        return isinstance(data, str | Path) and is_run(Path(data))
+
+
+def reported_names(folder: Path) -> set[str]:
+    """The names of the files that a report put into this folder."""
+    listing = folder / LISTING
+    return set(re.findall(r"[\w.-]+", listing.read_text("latin-1"))) if listing.is_file() else set()
+
+
+def without_reports(paths: list[str], notes: list[str]) -> list[str]:
+    """The files that belong to no report or run. Where there are no others, a report's table of averages stands in."""
+    names_in = cache(reported_names)
+
+    @cache
+    def is_stored(folder: Path) -> bool:
+        return folder.name in ("plan", "samples") and is_run(folder.parent)
+
+    def is_ours(path: Path) -> bool:
+        folder = path.parent
+        return (
+            path.name in names_in(folder)
+            or is_stored(folder)
+            or (path.name == "run.json" and is_stored(folder / "plan"))
+        )
+
+    ours = {path for path in paths if is_ours(Path(path))}
+    if len(ours) == len(paths):
+        return [path for path in paths if Path(path).name in AVERAGES] or paths
+    if ours:
+        notes.append(f"{len(ours)} file(s) of an earlier report or run were passed over, such as {min(ours)}.")
+    return [path for path in paths if path not in ours]

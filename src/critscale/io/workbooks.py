@@ -1,0 +1,33 @@
+"""Workbooks: each sheet becomes text separated by tabs, in which a line is a row."""
+
+import csv
+import io
+from pathlib import Path
+
+from critscale.errors import CritscaleError
+
+SUFFIXES = (".xlsx", ".xlsm", ".xlsb", ".xls", ".ods")
+MAGIC = (b"PK\3\4", b"\xd0\xcf\x11\xe0")
+"""How workbooks start. Some programs write plain text under the suffix .xls."""
+
+
+def sheets(path: Path, label: str) -> dict[str, str]:
+    """The text of each sheet that is not empty, by the sheet's name."""
+    from python_calamine import CalamineError, CalamineWorkbook
+
+    try:
+        with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
+            frames = {
+                name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in workbook.sheet_names
+            }
+    except CalamineError as error:
+        raise CritscaleError(f"{label} is not a whole workbook ({error}); save it again, or as CSV.") from None
+    return {name: _as_text(rows) for name, rows in frames.items() if rows}
+
+
+def _as_text(rows: list[list]) -> str:
+    margin = min(next((n for n, cell in enumerate(row) if cell != ""), len(row)) for row in rows)
+    text = io.StringIO()
+    cells = ([" ".join(str(cell).split()) for cell in row[margin:]] for row in rows)
+    csv.writer(text, delimiter="\t", lineterminator="\n").writerows(cells)
+    return text.getvalue()
