@@ -38,6 +38,17 @@ def configurations(folder: Path, scale: float) -> list[str]:
     return ["analyze", str(folder / "L{L}.npz")]
 
 
+def small_files(folder: Path, scale: float) -> list[str]:
+    """A folder of 16,000 npy files, each with one configuration."""
+    temperatures = np.linspace(2.1, 2.45, 8).round(2)
+    count = round(16_000 * scale / len(SIZES) / len(temperatures))
+    for seed, (size, t) in enumerate((size, t) for size in SIZES for t in temperatures):
+        series = critscale.sample("square", size=size, temperature=t, samples=count, spins=True, seed=seed)
+        for number, spins in enumerate(series.spins):
+            np.save(folder / f"L{size}_T{t}_{number}.npy", spins.reshape(size, size))
+    return ["analyze", str(folder)]
+
+
 def edges(folder: Path, scale: float) -> list[str]:
     """A million edges."""
     ends = np.random.default_rng(1).integers(int(3e5 * scale), size=(int(1e6 * scale), 2))
@@ -56,5 +67,5 @@ def row(make, scale: float) -> list[str]:
 
 
 if __name__ == "__main__":
-    jobs = [(make, scale) for make in (series, configurations, edges) for scale in (0.1, 1)]
+    jobs = [(make, scale) for make in (series, configurations, small_files, edges) for scale in (0.1, 1)]
     print_table(["input", "MB on disk", "seconds", "peak MB", "answer"], (row(*job) for job in jobs))

@@ -86,6 +86,8 @@ def _of_arrays(known: Table, arrays: Arrays, request: Request, notes: list[str])
     columns = {name: values for name, values in vectors.items() if len(values) > 1} | known.columns
     columns |= {name: values for name, values in vectors.items() if name not in columns}
     known = replace(known, columns=columns, ordered=any(array.dtype.names for array in arrays.values()))
+    if OUR_MARK in columns and (request.averages or SPINS in blocks):
+        return ReadSpec(known, None if request.averages else blocks[SPINS])
     if matrices := _matrices(known, blocks, request):
         columns = unrolled(known.label, {name: blocks[name].whole() for name in matrices}, columns)
         return ReadSpec(replace(known, how=f"{known.how}, as matrices", columns=columns, sparse=True))
@@ -99,7 +101,7 @@ def _of_arrays(known: Table, arrays: Arrays, request: Request, notes: list[str])
         )
     block = next(iter(blocks.values()), None)
     has_m = {*MAGNETISATIONS} & set(map(role_of, columns))
-    if block is None or (has_m and not request.roles and block.shape[-1] < FEWEST_SPINS):
+    if block is None or (has_m and not request.roles and block.size // block.shape[0] < FEWEST_SPINS):
         return ReadSpec(known)
     head = _head(known.label, block)
     if not request.averages and (len(block.shape) > 2 or (not request.roles and look_like_spins(head, request.model))):

@@ -51,7 +51,7 @@ def read(spec: ReadSpec, request: Request) -> Table:
             for column, parts in plain.items():
                 parts.append(_cells(chunk, column).copy())
             if spins or names is None:
-                counter.add(as_numbers(_cells(chunk, spins)) if spins else chunk)
+                counter.add(as_numbers(_cells(chunk, spins) if spins else chunk))
     if not rows:
         raise CritscaleError(f"{table.label} has no rows of numbers; check that it is a data file.")
     columns = {(names or [])[column]: np.concatenate(plain.pop(column)) for column in list(plain)}

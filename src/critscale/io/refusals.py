@@ -61,7 +61,7 @@ def reading(label: str) -> Iterator[None]:
     try:
         yield
     except (OSError, EOFError, UnicodeError, zlib.error, zipfile.BadZipFile, tarfile.TarError) as error:
-        cause = getattr(error, "strerror", None) or error
+        cause = getattr(error, "strerror", None) or str(error).partition(":\n")[0]
         label = str(getattr(error, "filename", None) or label)
         shown = label if len(label) < 300 else f"{label[:100]}..."
         raise CritscaleError(f"Cannot read {shown} ({cause}); check that it is whole and readable.") from None

@@ -128,7 +128,7 @@ def layout_of(
             readings += [Layout(single, sites, None, dimension)] * (sites == nodes)
             continue
         for d in [len(axes)] if len(axes) > 1 else [dimension] if dimension else [2, 3]:
-            length = round(side or sites ** (1 / d))
+            length = max(1, round(side or sites ** (1 / d)))
             whole_cells = sites % length**d == 0 and sites // length**d <= (
                 12 if side and dimension and len(axes) == 1 else 1
             )

@@ -115,7 +115,9 @@ def as_numbers(values: Array) -> Floats:
     """The values as numbers, with NaN for any that is none."""
     if values.dtype.kind in "iuf":
         return values
-    if values.dtype.kind in "bOU":
+    if values.dtype.kind == "b":
+        return values.view(np.int8)
+    if values.dtype.kind in "OU":
         numbers = np.asarray(pd.to_numeric(values.astype(object).ravel(), errors="coerce"))
         if numbers.dtype.kind != "c":
             return numbers.astype(float).reshape(values.shape)

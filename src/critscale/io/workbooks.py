@@ -2,6 +2,7 @@
 
 import csv
 import io
+import warnings
 from pathlib import Path
 
 from critscale.errors import CritscaleError
@@ -16,7 +17,8 @@ def sheets(path: Path, label: str) -> dict[str, str]:
     from python_calamine import CalamineError, CalamineWorkbook
 
     try:
-        with path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
+        quiet = warnings.catch_warnings(action="ignore", category=DeprecationWarning)  # about merged cells, unused here
+        with quiet, path.open("rb") as stream, CalamineWorkbook.from_filelike(stream) as workbook:
             frames = {
                 name: workbook.get_sheet_by_name(name).to_python(skip_empty_area=False) for name in workbook.sheet_names
             }
