@@ -1,10 +1,12 @@
 """Output files that end with their own checksum, so that one which a user has changed is never overwritten."""
 
+import gzip
 import hashlib
 import io
 import json
 import re
 import zipfile
+import zlib
 from collections.abc import Callable
 from pathlib import Path
 from typing import Any
@@ -33,6 +35,25 @@ def write_npz(path: Path, arrays: dict[str, Any]) -> None:
         archive.comment = bytes(ENDING_BYTES)
     body = image.getbuffer()[:-ENDING_BYTES]
     write_whole(path, body, ENDING % checksum(body).encode())
+
+
+def write_csv(path: Path, text: bytes) -> None:
+    """Write CSV text with a last, constant column `checksum`, which is that of the text. A .gz name compresses it."""
+    header, rows = text.split(b"\n", 1)
+    content = header + b",checksum\n" + rows.replace(b"\n", f",{checksum(text)}\n".encode())
+    write_whole(path, gzip.compress(content, 6) if path.suffix.lower() == ".gz" else content)
+
+
+def is_unchanged_csv(path: Path) -> bool:
+    """Tell whether a file is still exactly as `write_csv` left it."""
+    content = path.read_bytes()
+    try:
+        content = gzip.decompress(content) if path.suffix.lower() == ".gz" else content
+    except (gzip.BadGzipFile, EOFError, zlib.error):
+        return False
+    row_ending = content[-CHECKSUM_DIGITS - 2 :]
+    text = content.replace(b",checksum\n", b"\n", 1).replace(row_ending, b"\n")
+    return row_ending == f",{checksum(text)}\n".encode()
 
 
 def is_unchanged(path: Path) -> bool:

@@ -231,6 +231,22 @@ def test_a_file_of_an_earlier_release_is_kept(run, command, name):
     assert contents("old") == before
 
 
+@pytest.mark.parametrize("name", ["s.csv", "s.csv.gz"])
+def test_samples_as_csv_are_replaced_only_if_untouched(run, name):
+    sampling = f"sample square --size 4 --temperature 2 --samples 9 -o {name}"
+    assert run(sampling)[0] == run(sampling)[0] == 0
+    pd.read_csv(name, dtype=str).drop(index=3).to_csv(name, index=False)
+    assert "was changed" in run(sampling)[2]
+
+
+def test_a_report_within_a_report_is_not_read_with_it(run):
+    write_table("table.csv")
+    assert run("collapse table.csv -o out")[0] == 0
+    alone = critscale.collapse("out").samples
+    assert run("collapse out -o out/again")[0] == 0
+    assert critscale.collapse("out").samples == alone
+
+
 def test_a_papers_record_keeps_a_users_edits(tmp_path):
     record, path = Record.open(tmp_path, 1, True), tmp_path / "paper.json"
     path.write_text(json.dumps(json.loads(path.read_text()) | {"note": "mine"}))

@@ -13,12 +13,13 @@ import numpy as np
 from critscale.arrays import Array, Floats
 from critscale.classifiers.kinds import KINDS, MLP, ONE_PARAMETER, output
 from critscale.classifiers.network import Networks
-from critscale.data.spins import staggered_magnetisation
 from critscale.errors import CritscaleError
-from critscale.files import claim_file, names_format, write_whole
+from critscale.files import read_whole
+from critscale.io.spins import staggered_magnetisation
 from critscale.models.catalogue import as_model
 from critscale.models.model import Model
 from critscale.models.universality import Scaling
+from critscale.outputs import claim_file, names_format, write_json
 from critscale.stats.estimate import Estimate
 from critscale.version import __version__
 
@@ -164,7 +165,7 @@ class Classifier:
     def save(self, path: str | Path) -> None:
         claim_classifier_file(Path(path))
         fields = self.to_json() | {"networks": [networks.to_json() for networks in self.networks]}
-        write_whole(Path(path), json.dumps(fields, indent=2).encode())
+        write_json(Path(path), fields)
 
 
 def fingerprint_of(networks: list[Networks]) -> str | None:
@@ -179,14 +180,12 @@ def claim_classifier_file(path: Path) -> None:
 def load_classifier(path: str | Path) -> Classifier:
     """Read a file that `critscale train` or `Classifier.save` wrote."""
     try:
-        fields = json.loads(Path(path).read_bytes())
+        fields = json.loads(read_whole(Path(path)))
         if fields["format"] == FORMAT and fields["format_version"] > FORMAT_VERSION:
             raise CritscaleError(f"{path} comes from a newer critscale; upgrade to read it.")
         classifier = Classifier.from_json(fields)
         if fingerprint_of(classifier.networks) != classifier.fingerprint:
             raise ValueError
         return classifier
-    except OSError as error:
-        raise CritscaleError(f"Cannot read the classifier {path} ({error.strerror}); check the path.") from None
-    except (ValueError, KeyError, TypeError, AttributeError):
+    except (ValueError, KeyError, TypeError, AttributeError, RecursionError):
         raise CritscaleError(f"{path} is not a whole classifier file; make one with critscale train.") from None

@@ -1,9 +1,7 @@
 """A report folder. It lists the checksum of each file that critscale wrote, and only those files are ever replaced."""
 
-import glob
 import hashlib
 import json
-import re
 from collections import defaultdict
 from collections.abc import Iterable
 from contextlib import suppress
@@ -121,14 +119,17 @@ def _set_aside(folder: Path, names: list[str]) -> None:
 
 
 def _among(folder: Path, listing: Listing, inputs: Iterable[str]) -> Path | None:
-    """Return a file of the report that one of these paths or path templates leads to, if there is one."""
+    """Return a file of the report that one of these files, folders or path templates leads to, if there is one."""
     ours = {_inode(folder / name): folder / name for name in listing if (folder / name).exists()}
-    if ours and {path.name for path in folder.iterdir()} <= {*listing, WRITTEN}:
-        ours[_inode(folder)] = folder  # whoever reads this folder can only be reading the report
-    for entry in inputs if ours else ():
-        for path in [entry, *glob.iglob(re.sub(r"\{[^{}]*\}", "*", entry), recursive=True)]:  # noqa: PTH207
-            with suppress(OSError, ValueError, KeyError):
-                return ours[_inode(Path(path))]
+    if not ours:
+        return None
+    from critscale.io.paths import find_files  # h5py is slow to load
+    from critscale.io.store import is_run
+
+    for entry in (entry for entry in inputs if not is_run(Path(entry))):  # of a run, only the samples are read
+        with suppress(CritscaleError):  # a system's name, or a path that its reader will refuse
+            if read := ours.keys() & {_inode(file.path) for file in find_files(entry)[0]}:
+                return min(ours[inode] for inode in read)
     return None
 
 
