@@ -35,7 +35,7 @@ def unpacked(archive: DataFile, notes: list[str]) -> Iterator[DataFile]:
             copy = Path(scratch, f"{len(files)}{''.join(inner.suffixes[-2:])[-20:]}")
             with copy.open("wb") as target:
                 shutil.copyfileobj(stream, target)
-            files.append(DataFile(copy, str(Path(archive.label, inner)), archive.fields, named=False))
+            files.append(DataFile(str(Path(archive.label, inner)), archive.fields, named=False, copy=copy))
         if others:
             notes.append(f"{len(others)} other file(s) in {archive.label} were passed over, such as {min(others)}.")
         yield from sorted(files, key=natural_order)

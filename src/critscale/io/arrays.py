@@ -1,5 +1,6 @@
 """The arrays in npy, npz and HDF5 files, read some rows at a time and never unpickled."""
 
+import io
 import math
 import re
 import warnings
@@ -7,7 +8,7 @@ import zipfile
 from collections.abc import Callable, Iterator
 from contextlib import suppress
 from dataclasses import dataclass, field
-from functools import partial
+from functools import lru_cache, partial
 from pathlib import Path
 from tokenize import TokenError
 from typing import IO, Any
@@ -46,6 +47,8 @@ class LazyArray:
 
 
 Arrays = dict[str, LazyArray]
+Header = tuple[tuple[int, ...], bool, np.dtype[Any]]
+"""An npy array's shape, whether it is stored by columns, and its type."""
 
 
 @dataclass(frozen=True)
@@ -69,13 +72,11 @@ def lazy(array: Any) -> LazyArray:
     return LazyArray(array.shape, array.dtype, lambda: (array[n : n + step] for n in range(0, array.shape[0], step)))
 
 
-def npy_group(path: Path, label: str) -> Group:
-    return Group({"": _npy(label, lambda: path.open("rb"), path.stat().st_size)})
-
-
 def npz_group(archive: zipfile.ZipFile, label: str) -> Group:
     members = {item.filename.removesuffix(".npy"): item for item in archive.infolist()}
-    return Group({name: _npy(label, partial(archive.open, item), item.file_size) for name, item in members.items()})
+    return Group(
+        {name: npy_array(label, partial(archive.open, item), item.file_size) for name, item in members.items()}
+    )
 
 
 def open_hdf5(path: Path, label: str) -> Any:
@@ -111,12 +112,12 @@ def _roles(item: Any) -> set[str]:
     return {role_of(str(name)) for name in item.attrs}
 
 
-def _npy(label: str, opener: Callable[[], IO[bytes]], length: int) -> LazyArray:
+def npy_array(label: str, opener: Callable[[], IO[bytes]], length: int) -> LazyArray:
     """The array, or all that repeated calls of np.save appended. Vectors of one length become rows."""
     headers = []
     with opener() as stream:
         while True:
-            shape, by_columns, dtype = _npy_header(label, stream)
+            shape, by_columns, dtype = _next_header(label, stream)
             headers.append((stream.tell(), shape or (1,), by_columns, dtype))
             end = stream.tell() + math.prod(shape) * dtype.itemsize
             if dtype.hasobject or end == length:
@@ -154,16 +155,26 @@ def _npy(label: str, opener: Callable[[], IO[bytes]], length: int) -> LazyArray:
     return LazyArray(whole, dtype, chunks, len(headers) if equal else 1, as_rows)
 
 
-def _npy_header(label: str, stream: IO[bytes]) -> tuple[tuple[int, ...], bool, np.dtype[Any]]:
+def _next_header(label: str, stream: IO[bytes]) -> Header:
+    start = stream.read(8)  # the magic string and the version, which sets the width of the header's length
+    length = stream.read(2 if start[6:7] == b"\1" else 4)
     try:
-        with warnings.catch_warnings(action="ignore"):  # NumPy advises saving a file from Python 2 again
-            old = np.lib.format.read_magic(stream) == (1, 0)
-            header = (np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0)(stream)
-        if min(header[0], default=0) < 0 or not header[2].itemsize or header[2].shape:
-            raise ValueError("its shape or type is impossible")
-        return header
+        return _parsed_header(start + length + stream.read(min(int.from_bytes(length, "little"), 2**16)))
     except (ValueError, TypeError, SyntaxError, TokenError) as error:
         raise CritscaleError(f"{label} is cut short, or is not NumPy's ({str(error)[:80]}); save it again.") from None
+
+
+@lru_cache(maxsize=64)  # many small files have the same header, and parsing it takes longer than reading them
+def _parsed_header(content: bytes) -> Header:
+    stream = io.BytesIO(content)
+    with warnings.catch_warnings(action="ignore"):  # NumPy advises saving a file from Python 2 again
+        old = np.lib.format.read_magic(stream) == (1, 0)
+        shape, by_columns, dtype = (
+            np.lib.format.read_array_header_1_0 if old else np.lib.format.read_array_header_2_0
+        )(stream)
+    if min(shape, default=0) < 0 or not dtype.itemsize or dtype.shape:
+        raise ValueError("its shape or type is impossible")
+    return shape, by_columns, dtype
 
 
 def _rows_per_chunk(shape: tuple[int, ...]) -> int:

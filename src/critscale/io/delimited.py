@@ -150,8 +150,10 @@ def is_word(cell: str) -> bool:
 
 def with_remark_joined(cells: list[str], separator: str) -> list[str]:
     """Between spaces, the words after a row's numbers are one remark."""
+    if separator != SPACE or not cells or not any(map(is_word, cells[-2:])):
+        return cells
     numbers = len(list(itertools.takewhile(lambda cell: not is_word(cell), cells)))
-    is_remark = separator == SPACE and 1 < numbers < len(cells) - 1 and is_word(cells[numbers + 1])
+    is_remark = 1 < numbers < len(cells) - 1 and is_word(cells[numbers + 1])
     return [*cells[:numbers], " ".join(cells[numbers:])] if is_remark else cells
 
 

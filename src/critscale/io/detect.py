@@ -15,7 +15,7 @@ from critscale.errors import CritscaleError
 from critscale.io import archives, arrays, records, workbooks
 from critscale.io.arrays import Group, LazyArray, lazy
 from critscale.io.dialect import describe, sniff
-from critscale.io.groups import of_group
+from critscale.io.groups import of_block, of_group
 from critscale.io.header import with_block
 from critscale.io.paths import DataFile, find_files, labels_in
 from critscale.io.refusals import NoTableError, reading, refuse_foreign_format
@@ -23,6 +23,9 @@ from critscale.io.roles import AXES, OUR_MARK, SPINS, role_of
 from critscale.io.spins import FEWEST_SPINS
 from critscale.io.table import ReadSpec, Request, Table, as_numbers, constants
 from critscale.io.text import open_text
+
+SMALL_FILE = 2**16
+"""Bytes. An npy file under this size is opened only once."""
 
 
 def detect(data: Any, request: Request, notes: list[str]) -> Iterator[ReadSpec]:
@@ -71,12 +74,19 @@ def header_of(path: Path) -> list[str]:
 def _of_file(file: DataFile, request: Request, notes: list[str]) -> Iterator[ReadSpec]:
     path, label = file.path, file.label
     known = Table(label, "arrays", constants(file.fields), file.hints)
-    refuse_foreign_format(path, label)
-    suffix = Path(path.name.lower().removesuffix(".gz")).suffix
-    with path.open("rb") as stream:
-        magic = stream.read(4)
+    _, dot, ending = path.name.lower().removesuffix(".gz").rpartition(".")
+    refuse_foreign_format(suffix := dot + ending, label)
+    with path.open("rb", buffering=0) as stream:
+        start = stream.read(SMALL_FILE)
+    magic = start[:4]
     if magic == b"\x93NUM" or suffix == ".npy":
-        yield from of_group(known, arrays.npy_group(path, label), request, notes)
+        if len(start) < SMALL_FILE:
+            array = arrays.npy_array(label, lambda: io.BytesIO(start), len(start))
+        else:
+            array = arrays.npy_array(label, lambda: path.open("rb"), path.stat().st_size)
+        if not array.size:
+            raise NoTableError(f"{label} holds an empty array; check that it is a data file.")
+        yield of_block(known, array, request)
     elif magic == b"\x89HDF" or suffix in (".h5", ".hdf5", ".hdf"):
         with arrays.open_hdf5(path, label) as root:
             yield from of_group(known, arrays.hdf5_group(root), request, notes)

@@ -13,7 +13,7 @@ from critscale.io.roles import SKIP, role_of
 from critscale.io.text import COMMENT, SPACE, is_binary, split_row
 
 SEPARATORS = {";": "semicolons", "\t": "tabs", ",": "commas", "|": "bars", SPACE: "spaces"}
-SNIFFED_LINES, SNIFFED_CHARACTERS = 200, 2_000_000
+SNIFFED_LINES, SNIFFED_CHARACTERS = 200, 40_000
 _RUN_TOGETHER = re.compile(r"[-+]?[\d.,][\d.,eE+-]*(\s*[;|]|\s+[-+.]?\d[\d.,eEdD+-]*(\s|$)|\t)")
 
 Rows = list[list[str]]

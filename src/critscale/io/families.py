@@ -51,7 +51,7 @@ def selected(tables: Iterable[Table], where: Mapping[str, list[str]]) -> Iterato
     seen: dict[str, set[str]] = defaultdict(set)
     found = False
     for table in tables:
-        keep = np.ones(table.rows if where else 1, bool)
+        keep = np.ones(table.rows, bool)
         for wanted, texts in where.items():
             if not (name := matching(wanted, table.columns) or matching(wanted, table.hints)):
                 known = ", ".join([*table.columns, *table.hints][:20])

@@ -24,7 +24,7 @@ def of_group(known: Table, group: Group, request: Request, notes: list[str]) -> 
         raise NoTableError(f"{known.label} has no arrays of measurements; check that it is a data file.")
     for (table, arrays), has_samples in zip(leaves, named, strict=True):
         if request.averages or has_samples or not any(named):
-            yield _of_arrays(table, arrays, request, notes)
+            yield _of_arrays(table, arrays, request)
         else:
             notes.append(f"{table.label} has no spins and no magnetisation, and was passed over.")
 
@@ -69,7 +69,7 @@ def _nested(group: Group, averages: bool) -> Group:
     return Group(arrays, groups)
 
 
-def _of_arrays(known: Table, arrays: Arrays, request: Request, notes: list[str]) -> ReadSpec:
+def _of_arrays(known: Table, arrays: Arrays, request: Request) -> ReadSpec:
     vectors: dict[str, Array] = {}
     blocks: Arrays = {}
     long = [name for name, array in arrays.items() if array.size > 1]
@@ -103,12 +103,19 @@ def _of_arrays(known: Table, arrays: Arrays, request: Request, notes: list[str])
     has_m = {*MAGNETISATIONS} & set(map(role_of, columns))
     if block is None or (has_m and not request.roles and block.size // block.shape[0] < FEWEST_SPINS):
         return ReadSpec(known)
+    return of_block(known, block, request)
+
+
+def of_block(known: Table, block: LazyArray, request: Request) -> ReadSpec:
+    """The spec of one array that has no name: configurations, a table, or the averages at one point."""
+    if block.dtype.names:
+        return _of_arrays(known, {"": block}, request)
     head = _head(known.label, block)
     if not request.averages and (len(block.shape) > 2 or (not request.roles and look_like_spins(head, request.model))):
         return ReadSpec(known, block)
     if block.stacked and len(request.roles or ()) == 1 and request.roles != [SPINS]:  # a series, saved in stretches
         block = lazy(block.whole().ravel())
-    elif request.averages and len(block.shape) == 1 and not any(len(values) > 1 for values in columns.values()):
+    elif request.averages and len(block.shape) == 1 and not any(len(values) > 1 for values in known.columns.values()):
         block = lazy(block.whole()[None])  # one point: its value, and perhaps its error
     head = _head(known.label, block)
     return with_block(replace(known, ordered=True), block, None, head.reshape(len(head), -1), request)

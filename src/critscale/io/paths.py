@@ -14,7 +14,23 @@ from critscale.io.reports import without_reports
 from critscale.io.roles import AXES, SKIP, role_of
 
 NUMBER = r"\d+(?:[.,p]\d+)?(?:[eE][-+]?\d+)?"
-SUFFIXES = ".txt .dat .csv .tsv .json .jsonl .gz .npy .npz .h5 .hdf5 .hdf .xlsx .xls .ods"
+SUFFIXES = (
+    ".txt",
+    ".dat",
+    ".csv",
+    ".tsv",
+    ".json",
+    ".jsonl",
+    ".gz",
+    ".npy",
+    ".npz",
+    ".h5",
+    ".hdf5",
+    ".hdf",
+    ".xlsx",
+    ".xls",
+    ".ods",
+)
 """The files of a folder that are read."""
 MOST_FILES = 1_000_000
 LABELLED = re.compile(rf"(?<![A-Za-z])([A-Za-z]+)(?:(?:_| ?= ?)(-?)| ?)({NUMBER})")
@@ -27,13 +43,18 @@ Paths = str | Path | Iterable[str | Path]
 
 @dataclass(frozen=True)
 class DataFile:
-    path: Path
     label: str
-    """The path as the user knows it, which differs for a file that was taken out of an archive."""
+    """The path as the user knows it."""
     fields: dict[str, float]
     """The values of a template's fields."""
     named: bool = True
     """False for a file that merely lay in a folder or an archive."""
+    copy: Path | None = None
+    """Where a file that was taken out of an archive lies now."""
+
+    @property
+    def path(self) -> Path:
+        return self.copy or Path(self.label)
 
     @property
     def hints(self) -> dict[str, float]:
@@ -68,7 +89,7 @@ def find_files(paths: Paths) -> tuple[list[DataFile], list[str]]:
         with reading(str(entry)):
             path = Path(os.path.expanduser(entry))  # noqa: PTH111, since Path raises for an unknown user
             if path.is_file():
-                found = [DataFile(path, str(path), {})]
+                found = [DataFile(str(path), {})]
             else:
                 matching, others = _in_folder(path) if path.is_dir() else _expand(path.as_posix())
                 found = [matching[name] for name in without_reports(list(matching), notes)]
@@ -93,19 +114,19 @@ def natural_order(file: DataFile) -> list[str | float]:
 
 
 def is_data_name(name: str) -> bool:
-    return name[name.rfind(".") :].lower() in SUFFIXES.split()
+    return name.lower().endswith(SUFFIXES)
 
 
 def _in_folder(folder: Path) -> tuple[dict[str, DataFile], list[str]]:
     def refuse(error: OSError) -> None:
         raise error
 
-    paths: list[Path] = []
+    paths = []  # as strings, since a Path for each of many small files costs as much as reading it
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        paths += [Path(parent, name) for name in names if not name.startswith(".")]
-    found = {str(p): DataFile(p, str(p), {}, named=False) for p in paths if is_data_name(p.name) and p.is_file()}
-    return found, [str(path) for path in paths if str(path) not in found]
+        paths += [parent + os.sep + name for name in names if not name.startswith(".")]
+    found = {path: DataFile(path, {}, named=False) for path in paths if is_data_name(path)}
+    return found, [path for path in paths if path not in found]
 
 
 def _expand(template: str) -> tuple[dict[str, DataFile], list[str]]:
@@ -123,7 +144,7 @@ def _expand(template: str) -> tuple[dict[str, DataFile], list[str]]:
     candidates = [Path(name) for name in glob.glob(wildcard, recursive=True) if Path(name).is_file()]  # noqa: PTH207
     matches = {path: re.fullmatch(pattern, path.as_posix()) for path in candidates}
     fields = {path: {key: as_number(text) for key, text in m.groupdict().items()} for path, m in matches.items() if m}
-    found = {str(path): DataFile(path, str(path), values) for path, values in fields.items()}
+    found = {str(path): DataFile(str(path), values) for path, values in fields.items()}
     return found, [str(path) for path in matches if path not in fields]
 
 

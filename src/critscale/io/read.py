@@ -32,7 +32,7 @@ def read_tables(specs: Iterable[ReadSpec], request: Request) -> Iterator[Table]:
             _check_length("The data", rows := rows + table.rows)
             yield from melted(with_rates(table) if request.averages else table, request.averages)
 
-    return selected(tables(), request.where)
+    return selected(tables(), request.where) if request.where else tables()
 
 
 def read(spec: ReadSpec, request: Request) -> Table:
@@ -55,7 +55,8 @@ def read(spec: ReadSpec, request: Request) -> Table:
     if not rows:
         raise CritscaleError(f"{table.label} has no rows of numbers; check that it is a data file.")
     columns = {(names or [])[column]: np.concatenate(plain.pop(column)) for column in list(plain)}
-    table = replace(table, columns=columns | {n: values for n, values in table.columns.items() if n not in columns})
+    if columns:
+        table = replace(table, columns=columns | {n: v for n, v in table.columns.items() if n not in columns})
     table = _with_dimension(table, request)
     if counter.sums:
         table = _with_spins(table, counter, 1 if block.stacked else block.pieces)
@@ -86,7 +87,7 @@ def _with_dimension(table: Table, request: Request) -> Table:
     if ours and request.dimension not in (None, stated):
         kind = f"a lattice of dimension {stated}" if stated else "a graph"
         raise CritscaleError(f"{table.label} was sampled on {kind}; leave out --dim.")
-    return replace(table, dimension=request.dimension or stated)
+    return replace(table, dimension=dimension) if (dimension := request.dimension or stated) else table
 
 
 def _with_spins(table: Table, counter: SpinCounter, pieces: int) -> Table:

@@ -5,7 +5,6 @@ import zipfile
 import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
-from pathlib import Path
 
 from critscale.errors import CritscaleError
 
@@ -40,10 +39,10 @@ def unread_layout(problem: str, *lines: str) -> CritscaleError:
     return CritscaleError(f"{problem}. In Python, this converts it:" + "".join(f"\n    {line}" for line in lines))
 
 
-def refuse_foreign_format(path: Path, label: str) -> None:
+def refuse_foreign_format(suffix: str, label: str) -> None:
     """Raise if the suffix belongs to a well-known format that is not read."""
     for suffixes, (name, lines) in _FOREIGN.items():
-        if path.suffix.lower() in suffixes.split():
+        if suffix in suffixes.split():
             raise unread_layout(f"{label} is {name}", *(line.format(path=repr(label)) for line in lines))
 
 

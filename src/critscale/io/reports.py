@@ -1,5 +1,6 @@
 """Telling critscale's own report and run folders from the data around them."""
 
+import os
 import re
 from functools import cache
 from pathlib import Path
@@ -27,21 +28,19 @@ def reported_names(folder: Path) -> set[str]:
 
 def without_reports(paths: list[str], notes: list[str]) -> list[str]:
     """The files that belong to no report or run. Where there are no others, a report's table of averages stands in."""
-    names_in = cache(reported_names)
 
     @cache
-    def is_stored(folder: Path) -> bool:
-        return folder.name in ("plan", "samples") and is_run(folder.parent)
+    def contents(name: str) -> tuple[bool, set[str]]:
+        """Whether all files of a folder belong to a run, and otherwise the names of those that are ours."""
+        folder = Path(name)
+        header = {"run.json"} if is_run(folder) and (folder / "samples").is_dir() else set()
+        return folder.name in ("plan", "samples") and is_run(folder.parent), reported_names(folder) | header
 
-    def is_ours(path: Path) -> bool:
-        folder = path.parent
-        return (
-            path.name in names_in(folder)
-            or is_stored(folder)
-            or (path.name == "run.json" and is_stored(folder / "plan"))
-        )
+    def is_ours(path: str) -> bool:
+        folder, name = os.path.split(path)
+        return contents(folder)[0] or name in contents(folder)[1]
 
-    ours = {path for path in paths if is_ours(Path(path))}
+    ours = set(filter(is_ours, paths))
     if len(ours) == len(paths):
         return [path for path in paths if Path(path).name in AVERAGES] or paths
     if ours:

@@ -142,8 +142,8 @@ def _with_temperatures(data: Data, temperatures: str | Path, request: Request, n
 
 def _without_time(table: Table) -> Table:
     """A column t that changes with most rows is time, if it counts up or if something else gives the temperature."""
-    for name in ("t", "T"):
-        if len(t := as_numbers(table.columns.get(name, np.empty(0)))) > 2 and np.mean(t[1:] != t[:-1]) > 0.5:
+    for name in filter(table.columns.__contains__, ("t", "T")):
+        if len(t := as_numbers(table.columns[name])) > 2 and np.mean(t[1:] != t[:-1]) > 0.5:
             rest = replace(table, columns={key: values for key, values in table.columns.items() if key != name})
             counts = t[-1] > t[0] and np.all(np.mod(t, 1, where=np.isfinite(t), out=np.ones(len(t))) == 0)
             other = rest.name_of("T", "beta")
@@ -168,7 +168,7 @@ def _sizes(table: Table) -> tuple[str, Floats]:
                 f"{table.label} has N = {counts[np.argmax(uneven)]:g} spins, which is no whole side to the power "
                 f"{dimension}; check --dim, and if the size is a side, call it L in the header, --columns or template."
             )
-    if np.any(wrong := (sizes < 2) | (sizes != np.round(sizes)) | (sizes > 2**32)):
+    if (wrong := (sizes < 2) | (sizes != sizes.round()) | (sizes > 2**32)).any():
         raise CritscaleError(
             f"{table.label} has the size {sizes[wrong.argmax()]:g}, which is no whole side or count; check the columns."
         )
@@ -182,7 +182,7 @@ def _temperatures(table: Table) -> tuple[str, Floats]:
             "or --temperatures."
         )
     values = table.numbers(name)
-    if np.any(values < 1e-30):
+    if values.min() < 1e-30:
         raise CritscaleError(f"{table.label} has {name} = {values.min():g}; remove those rows, or check the columns.")
     if values.dtype == np.float32:  # 2.1 stored as 2.0999999 is still 2.1
         distinct, which = np.unique(values, return_inverse=True)
@@ -195,7 +195,7 @@ def _are_totals(label: str, m: Floats, sites: Array) -> bool:
 
     Totals are whole numbers, or at every size often near the square root of the number of spins or above it.
     """
-    if not len(beyond := np.flatnonzero(np.abs(m) > 1 + 1e-6)):
+    if not len(beyond := (np.abs(m) > 1 + 1e-6).nonzero()[0]):
         return False
     quartiles = pd.Series(np.abs(m), dtype=float).groupby(np.broadcast_to(sites, len(m))).quantile(0.75)
     if np.all(m == np.round(m)) or all(q >= max(2, count**0.5 / 4) for count, q in quartiles.items()):

@@ -71,21 +71,26 @@ class Table:
 
     def name_of(self, *roles: str) -> str | None:
         """The column with the first of these roles or, failing that, the hint."""
-        for names, role in ((names, role) for names in (self.columns, self.hints) for role in roles):
-            if found := [name for name in names if role_of(name) == role]:
-                found.sort(key=lambda name: (len(self.values(name)) == 1, name != role))
-                first, *others = map(self.values, found)
-                if found[0] != role and any(len(o) > 1 and not np.array_equal(o, first) for o in others):
-                    raise CritscaleError(f"{self.label} has two columns that could be {role}; choose with --columns.")
-                return found[0]
+        for names in (self.columns, self.hints):
+            for role in roles:
+                if found := [name for name in names if role_of(name) == role]:
+                    return found[0] if len(found) == 1 else self._best(found, role)
         return None
+
+    def _best(self, names: list[str], role: str) -> str:
+        """A whole column counts before a single value, and the role's own name before another."""
+        first, *others = sorted(names, key=lambda name: (len(self.values(name)) == 1, name != role))
+        rivals = (values for values in map(self.values, others) if len(values) > 1)
+        if first != role and not all(np.array_equal(values, self.values(first)) for values in rivals):
+            raise CritscaleError(f"{self.label} has two columns that could be {role}; choose with --columns.")
+        return first
 
     def numbers(self, name: str, blanks: bool = False) -> Floats:
         """The column, which must hold finite numbers, or with `blanks` also empty cells."""
         values = self.values(name)
         numbers = as_numbers(values)
-        if (bad := ~np.isfinite(numbers) & ~(pd.isna(values) if blanks else np.False_)).any():
-            first = int(np.argmax(bad))
+        if not (good := np.isfinite(numbers) | pd.isna(values) if blanks else np.isfinite(numbers)).all():
+            first = int(np.argmin(good))
             row = first if self.kept is None or len(values) < len(self.kept) else int(self.kept[first])
             place = self.locate(row, name) or f"{self.label}, {name}, row {row + 1} is {str(values[first])[:40]}"
             raise CritscaleError(f"{place}, where a finite number belongs; correct it or remove the row.")
