@@ -13,9 +13,11 @@ from typer import Argument, Option
 import critscale
 from critscale.cli import learning, terminal
 from critscale.cli import options as o
+from critscale.cli.streams import BAD_INPUT, tolerant_streams
 from critscale.errors import CritscaleError
+from critscale.files import file_error
 
-BAD_INPUT, INTERRUPTED = 2, 130
+INTERRUPTED = 130
 
 app = typer.Typer(
     help=__doc__, add_completion=False, no_args_is_help=True, rich_markup_mode=None, pretty_exceptions_enable=False
@@ -61,7 +63,7 @@ def tc(
 ) -> None:
     """Simulate a system, and find its Tc and exponents."""
     find_tc, chosen = critscale.find_tc, o.numbers(sizes, int, "--sizes", "16,32,64")
-    terminal.claim(output)
+    terminal.claim(output, "simulation", [system, classifier])
     with terminal.progress_bar() as progress:
         result = find_tc(
             system, model=model, weighted=weighted, sizes=chosen, time=time, error=error, classifier=classifier,
@@ -75,7 +77,7 @@ def tc(
 def sample(
     system: o.System,
     temperature: Annotated[float, Option(help="In units of J, with k_B = 1.")],
-    output: Annotated[Path, Option("--output", "-o", help="The .npz file to write.")],
+    output: Annotated[Path, Option("--output", "-o", help="The .npz or .csv file to write.")],
     size: Annotated[int | None, Option(help="Cells per side, or nodes. A graph file needs none.")] = None,
     shape: o.Shape = None,
     boundary: o.Boundary = "periodic",
@@ -97,8 +99,8 @@ def sample(
             system, size=size, temperature=temperature, model=model, weighted=weighted, samples=samples,
             spins=spins, chains=chains, seed=seed, device=device, shape=o.proportions(shape), boundary=boundary,
         )  # fmt: skip
-    series.save(output)
-    terminal.print_fields({"file": str(output), **series.summary()}, json)
+    with terminal.saved(series.save, output) as place:
+        terminal.print_fields({"file": place and str(place), **series.summary()}, json)
 
 
 @app.command()
@@ -110,16 +112,18 @@ def analyze(
     model: o.OwnModel = None,
     boundary: Annotated[str | None, Option(help="periodic or open. Open ones are usually noticed without it.")] = None,
     limits: o.Range = None,
+    where: o.Where = None,
     classifier: o.Classifier = None,
     kernel: o.Kernel = None,
     output: o.Folder = None,
     json: o.Json = False,
 ) -> None:
     """Find Tc and the exponents from series or configurations."""
-    terminal.claim(output)
+    terminal.claim(output, inputs=[data, temperatures])
     result = critscale.analyze(
         o.one_or_many(data), columns=columns, dim=dim, temperatures=temperatures, model=model,
         boundary=boundary, range=o.numbers(limits, float, "--range", "2.1,2.4"), classifier=classifier, kernel=kernel,
+        where=where,
     )  # fmt: skip
     terminal.finish(result, output, json)
 
@@ -128,7 +132,9 @@ def analyze(
 def collapse(
     data: o.Data,
     columns: Annotated[str | None, Option(help="The columns' roles in order, like L,T,y,err.")] = None,
-    observable: Annotated[str | None, Option(help="Its name, where the table has several.")] = None,
+    observable: o.Observable = None,
+    control: o.Control = None,
+    error_column: o.ErrorColumn = None,
     dimensionless: Annotated[
         bool, Option("--dimensionless", help="The curves cross, as a Binder cumulant's do.")
     ] = False,
@@ -141,33 +147,39 @@ def collapse(
     gamma_over_nu: Annotated[float | None, Option(help="Fix the power of size, as for a susceptibility.")] = None,
     omega: Annotated[float | None, Option(help="Fix the exponent of the corrections to scaling.")] = None,
     limits: o.Range = None,
+    where: o.Where = None,
     output: o.Folder = None,
     json: o.Json = False,
 ) -> None:
     """Collapse a table of averages, with no starting guess."""
-    terminal.claim(output)
+    terminal.claim(output, inputs=[data])
     result = critscale.collapse(
         o.one_or_many(data), columns=columns, y=observable, dimensionless=dimensionless, has_dimension=has_dimension,
         tc=tc, nu=nu, beta_over_nu=beta_over_nu, gamma_over_nu=gamma_over_nu, omega=omega,
-        range=o.numbers(limits, float, "--range", "2.1,2.4"),
+        range=o.numbers(limits, float, "--range", "2.1,2.4"), x=control, err=error_column, where=where,
     )  # fmt: skip
     terminal.finish(result, output, json)
 
 
 @app.command()
 def inspect(
-    data: Annotated[list[str], Argument(help="Data as analyze or collapse take them, or a graph file.")],
+    data: Annotated[list[str], Argument(help="Data as analyze or collapse take them, or a system as tc does.")],
     columns: o.Columns = None,
     dim: o.Dim = None,
     temperatures: o.Temperatures = None,
     model: o.OwnModel = None,
+    where: o.Where = None,
+    observable: o.Observable = None,
+    control: o.Control = None,
+    error_column: o.ErrorColumn = None,
     weighted: o.Weighted = False,
     json: o.Json = False,
 ) -> None:
     """Show how files are understood. It fits nothing."""
     found = critscale.inspect(
-        o.one_or_many(data), columns=columns, dim=dim, temperatures=temperatures, model=model, weighted=weighted
-    )
+        o.one_or_many(data), columns=columns, dim=dim, temperatures=temperatures, model=model, weighted=weighted,
+        where=where, x=control, y=observable, err=error_column,
+    )  # fmt: skip
     terminal.print_fields(found, json)
 
 
@@ -188,7 +200,7 @@ def replay(
     workers: o.Workers = None,
 ) -> None:
     """Redo exactly the work behind a result."""
-    terminal.claim(output)
+    terminal.claim(output, "simulation", [result, system])
     with terminal.progress_bar() as progress:
         again = critscale.replay(
             result, system=system, weighted=weighted, classifier=classifier, workers=workers, progress=progress
@@ -200,6 +212,7 @@ for command in (learning.train, learning.explain, learning.confusion, learning.d
     app.command()(command)
 
 
+@tolerant_streams()
 def main() -> None:
     logging.disable(logging.ERROR)  # Dask logs a traceback for a lost connection, which we report in one line
     for stop in (signal.SIGINT, signal.SIGTERM):  # a cluster's wall-time limit is another Ctrl-C
@@ -209,6 +222,9 @@ def main() -> None:
         app()
     except CritscaleError as error:
         print(f"critscale: {error}", file=sys.stderr)
+        sys.exit(BAD_INPUT)
+    except OSError as error:
+        print(f"critscale: {file_error('use', error.filename or 'a file', error)}", file=sys.stderr)
         sys.exit(BAD_INPUT)
     except MemoryError:
         print("critscale: The memory ran out; use smaller sizes or fewer workers.", file=sys.stderr)

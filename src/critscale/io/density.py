@@ -1,6 +1,5 @@
 """Tables of the density of states g(E, M), and their files."""
 
-import io
 import zipfile
 from dataclasses import dataclass, field
 from functools import cached_property
@@ -12,12 +11,14 @@ import pandas as pd
 from scipy.special import logsumexp, softmax
 
 from critscale.arrays import Array, Floats
-from critscale.data.arrays_on_disk import SUFFIXES
-from critscale.data.paths import find_files
-from critscale.data.roles import simplified
-from critscale.data.text_table import sniff
 from critscale.errors import CritscaleError
-from critscale.files import claim_file, write_whole
+from critscale.files import checksum, write_whole
+from critscale.io.detect import header_of, of_files
+from critscale.io.paths import DataFile, find_files
+from critscale.io.read import read
+from critscale.io.roles import simplified
+from critscale.io.table import Request
+from critscale.outputs import claim_file, npz_names, write_npz
 from critscale.stats.estimate import Estimate
 
 HEADER = "E,M,ln_g,error"
@@ -76,25 +77,26 @@ class DensityOfStates:
 
     def save(self, path: str | Path) -> None:
         """Write the CSV, and beside it the companion that `analyze` and `train` take the errors from."""
-        path, companion = Path(path), io.BytesIO()
+        path = Path(path)
         claim_density_file(path)
         frame = pd.DataFrame({"E": self.E, "M": self.M, "ln_g": self.ln_g, "error": self.error})
-        np.savez(
-            companion, E=self.E, M=self.M, ln_g=self.ln_g, deviations=self.deviations.astype(np.float32),
-            size=self.size, dimension=self.dimension or 0, critscale_density_format=1,
-        )  # fmt: skip
-        write_whole(_companion(path), companion.getbuffer())
-        write_whole(path, frame.to_csv(index=False, float_format="%.12g", lineterminator="\n").encode())
+        text = frame.to_csv(index=False, float_format="%.12g", lineterminator="\n").encode()
+        arrays = {"E": self.E, "M": self.M, "ln_g": self.ln_g, "deviations": self.deviations.astype(np.float32)}
+        about = {"size": self.size, "dimension": self.dimension or 0, "table_checksum": checksum(text)}
+        write_npz(_companion(path), {**arrays, **about, "critscale_density_format": 1})
+        write_whole(path, text)
 
 
 def claim_density_file(path: Path) -> None:
-    claim_file(_companion(path), zipfile.is_zipfile)
-    claim_file(path, lambda existing: _companion(existing).is_file() and _starts_like_ours(existing))
+    claim_file(path, lambda existing: _companion(existing).is_file(), _matches_companion)
+    claim_file(_companion(path), lambda existing: "critscale_density_format" in npz_names(existing))
 
 
-def _starts_like_ours(path: Path) -> bool:
-    with path.open("rb") as stream:
-        return stream.read(len(HEADER)) == HEADER.encode()
+def _matches_companion(path: Path) -> bool:
+    if "table_checksum" not in npz_names(_companion(path)):
+        return False
+    with np.load(_companion(path)) as arrays:
+        return str(arrays["table_checksum"]) == checksum(path.read_bytes())
 
 
 def _companion(path: Path) -> Path:
@@ -107,10 +109,10 @@ def as_densities(data: Any, dim: int | None) -> list[DensityOfStates] | None:
     if entries and all(isinstance(entry, DensityOfStates) for entry in entries):
         tables = entries
     elif entries and all(isinstance(entry, str | Path) for entry in entries):
-        paths = [file.path for file in find_files(entries)[0] if file.path.suffix != COMPANION]
-        if not paths or not _is_density_file(paths[0]):
+        files = [file for file in find_files(entries)[0] if not file.label.endswith(COMPANION)]
+        if not files or not _is_density_file(files[0]):
             return None
-        tables = [_read(path, dim) for path in paths]
+        tables = [_read(file, dim) for file in files]
     else:
         return None
     if len({table.dimension for table in tables}) > 1 or len({table.size for table in tables}) < len(tables):
@@ -118,24 +120,20 @@ def as_densities(data: Any, dim: int | None) -> list[DensityOfStates] | None:
     return sorted(tables, key=lambda table: table.size)
 
 
-def _is_density_file(path: Path) -> bool:
-    try:
-        names = set() if path.suffix.lower() in SUFFIXES else set(map(simplified, sniff(path).header or ()))
-    except (CritscaleError, OSError, EOFError):
-        return False
+def _is_density_file(file: DataFile) -> bool:
+    names = set(map(simplified, header_of(file.path)))
     return bool(names & {*LOGARITHMS}) or (bool(names & {*COUNTS}) and not names - {"e", "m", "error", *COUNTS})
 
 
-def _read(path: Path, dim: int | None) -> DensityOfStates:
-    table = sniff(path)
-    header = [simplified(name) for name in table.header or ()][: table.width]
+def _read(file: DataFile, dim: int | None) -> DensityOfStates:
+    path, request = file.path, Request(averages=True)
+    tables = [read(spec, request) for spec in of_files([file], request, [])]
+    header = [simplified(name) for table in tables for name in table.columns]
     weight = next((name for name in (*LOGARITHMS, *COUNTS) if name in header), "")
-    names = ["e", "m", weight, *["error"] * ("error" in header)]
+    names = ["e", "m", weight, *(["error"] if "error" in header else [])]
     if any(header.count(name) != 1 for name in names):
         raise CritscaleError(f"{path} is no density of states; it needs each of the columns {HEADER} once.")
-    columns = dict(
-        zip(names, np.concatenate(list(table.chunks([header.index(name) for name in names]))).T, strict=True)
-    )
+    columns = {simplified(n): t.numbers(n).astype(float) for t in tables for n in t.columns if simplified(n) in names}
     rows = np.lexsort((columns["m"], columns["e"]))
     rows = rows if weight in LOGARITHMS else rows[columns[weight][rows] > 0]
     energy, total = columns["e"][rows], columns["m"][rows]
