@@ -9,8 +9,12 @@ from collections.abc import Callable
 from typing import Any
 
 from llvmlite import ir
-from numba import int64, types, uint64
+from numba import config, int64, types, uint64
+from numba.core.codegen import get_host_cpu_features
 from numba.extending import intrinsic, models, overload, register_model
+
+HAS_AVX512 = "+avx512f" in (get_host_cpu_features() if config.CPU_FEATURES is None else config.CPU_FEATURES)
+"""Other processors have a quarter of the room in their registers, so the kernels take long vectors in pieces there."""
 
 
 class Vector(types.Type):

@@ -5,11 +5,13 @@ from numba import float32, int32, njit, uint64
 
 from critscale.arrays import Array, Floats
 from critscale.kernels import kernel
-from critscale.sampling.simd import load, rotate_left, store
+from critscale.sampling.simd import HAS_AVX512, load, rotate_left, store
 
 LANES = 64
 WIDE = 32
-"""Generators that stay in registers together. Fewer would leave the processor waiting for each one's last step."""
+"""The generators that draw biased bits."""
+PIECE = WIDE if HAS_AVX512 else 8
+"""How many of them stay in registers together. Fewer would leave the processor waiting for each one's last step."""
 ALL = np.uint64(2**64 - 1)
 DIGITS = 53
 """Binary digits of a bond probability."""
@@ -98,23 +100,24 @@ def fill_biased(lanes: Array, planes: Array, reuse: Array, words: Array, undecid
     `reuse[row]` is a count and a rotation. A word of which few bits are read serves that often, rotated each time.
     """
     columns = uint64(words.shape[1])
-    a, b, c, d = (
-        load(lanes, 0, WIDE),
-        load(lanes, LANES, WIDE),
-        load(lanes, 2 * LANES, WIDE),
-        load(lanes, 3 * LANES, WIDE),
-    )
     for row in range(uint64(len(words))):
         first, fresh = row * columns, columns // reuse[row, 0]
-        for column in range(uint64(0), fresh, uint64(WIDE)):
-            word = a ^ a
-            decided = word
-            for digit in range(VECTOR_DIGITS):
-                coins, a, b, c, d = _advance(a, b, c, d)
-                word |= coins & (decided ^ ALL) & planes[row, digit]
-                decided |= coins
-            store(words, first + column, word)
-            store(undecided, column, decided ^ ALL)
+        for lane in range(uint64(0), uint64(WIDE), uint64(PIECE)):
+            a, b = load(lanes, lane, PIECE), load(lanes, lane + uint64(LANES), PIECE)
+            c, d = load(lanes, lane + uint64(2 * LANES), PIECE), load(lanes, lane + uint64(3 * LANES), PIECE)
+            for column in range(lane, fresh, uint64(WIDE)):
+                word = a ^ a
+                decided = word
+                for digit in range(VECTOR_DIGITS):
+                    coins, a, b, c, d = _advance(a, b, c, d)
+                    word |= coins & (decided ^ ALL) & planes[row, digit]
+                    decided |= coins
+                store(words, first + column, word)
+                store(undecided, column, decided ^ ALL)
+            store(lanes, lane, a)
+            store(lanes, lane + uint64(LANES), b)
+            store(lanes, lane + uint64(2 * LANES), c)
+            store(lanes, lane + uint64(3 * LANES), d)
         for column in range(fresh):
             waiting, digit = undecided[column], VECTOR_DIGITS
             while waiting and digit < DIGITS:
@@ -124,7 +127,3 @@ def fill_biased(lanes: Array, planes: Array, reuse: Array, words: Array, undecid
                 digit += 1
         for column in range(first + fresh, first + columns, uint64(WIDE)):
             store(words, column, rotate_left(load(words, column - fresh, WIDE), reuse[row, 1]))
-    store(lanes, 0, a)
-    store(lanes, LANES, b)
-    store(lanes, 2 * LANES, c)
-    store(lanes, 3 * LANES, d)

@@ -14,11 +14,13 @@ from numba import int64, njit, uint64
 from critscale.arrays import Array, Floats
 from critscale.kernels import kernel
 from critscale.sampling import streams
-from critscale.sampling.simd import gather, load, popcount, rotate_left, store
+from critscale.sampling.simd import HAS_AVX512, gather, load, popcount, rotate_left, store
 from critscale.sampling.streams import WIDE, draw_below, fill_biased
 from critscale.sampling.tiling import BITS, MOST_USES, Exit, Hop, Tiling
 
 WAVE = 8
+PIECE = WAVE if HAS_AVX512 else 4
+"""The tiles of a wave that fit into the registers together."""
 LEAPS = 14
 """In a visit, over all kinds of bond. A leap crosses up to two bonds of one kind."""
 COLUMNS = np.uint64(WIDE * MOST_USES)
@@ -81,16 +83,16 @@ def _flood(cluster: Any, aligned: Any, inner: tuple[Hop, ...], bonds: Array, col
 @njit(inline="always")
 def _open_bonds(aligned: Any, hop: Hop, bonds: Array, column: int) -> Any:
     rotation, sources, word = hop
-    return load(bonds, word * COLUMNS + column, WAVE) & sources & aligned & rotate_left(aligned, -rotation)
+    return load(bonds, word * COLUMNS + column, PIECE) & sources & aligned & rotate_left(aligned, -rotation)
 
 
 @njit(inline="always")
-def _cross_rims(cluster: Any, outer: tuple[Exit, ...], bonds: Array, column: int, crossing: Array) -> None:
+def _cross_rims(cluster: Any, outer: tuple[Exit, ...], bonds: Array, column: int, crossing: Array, lane: int) -> None:
     """For each side and each tile of a wave, the bits of that neighbour which open bonds lead to."""
     ends = cluster
     for rotation, sources, word, side, carried in outer:
-        ends = (ends & carried) | rotate_left(cluster & sources & load(bonds, word * COLUMNS + column, WAVE), rotation)
-        store(crossing, side * uint64(WAVE), ends)
+        ends = (ends & carried) | rotate_left(cluster & sources & load(bonds, word * COLUMNS + column, PIECE), rotation)
+        store(crossing, side * uint64(WAVE) + lane, ends)
 
 
 @njit(inline="always")
@@ -146,11 +148,13 @@ def _run(
                     column = uint64(0)
                 count = min(wave, tail - head)
                 # What lies beyond the queue's end is flooded too, and then ignored.
-                seeds, aligned = gather(reached, queue, head, WAVE), gather(spins, queue, head, WAVE) ^ polarity
-                flooded, beyond = _flood(seeds, aligned, inner, bonds, column)
-                store(work, 0, flooded)
-                store(work, WAVE, beyond)
-                _cross_rims(flooded, outer, bonds, column, crossing)
+                for lane in range(uint64(0), count, uint64(PIECE)):
+                    seeds = gather(reached, queue, head + lane, PIECE)
+                    aligned = gather(spins, queue, head + lane, PIECE) ^ polarity
+                    flooded, beyond = _flood(seeds, aligned, inner, bonds, column + lane)
+                    store(work, lane, flooded)
+                    store(work, wave + lane, beyond)
+                    _cross_rims(flooded, outer, bonds, column + lane, crossing, lane)
                 for k in range(count):
                     tile, cluster = queue[head + k], work[0, k]
                     reached[tile] = unfinished = (work[1, k] | reached[tile]) & ~cluster
