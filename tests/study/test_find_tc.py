@@ -1,6 +1,7 @@
 """Whole studies. Each stops at a target error, so that its seed decides its result."""
 
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import networkx as nx
 import numpy as np
@@ -9,6 +10,7 @@ from exact import CELL_TC, FIXTURES, SQUARE_TC, cell_file, covers, square_8x8_st
 from scipy.optimize import brentq
 
 import critscale
+from critscale.study import workers
 from critscale.systems.catalogue import as_system
 from critscale.systems.lattice import Lattice
 
@@ -139,3 +141,20 @@ def test_the_result_does_not_depend_on_the_workers():
 def test_a_run_limited_by_time_replays_exactly():
     result = critscale.find_tc("kagome", time=1)
     assert critscale.replay(result).to_json() == result.to_json()
+
+
+def test_a_task_that_compiled_a_kernel_does_not_make_its_size_look_too_slow(monkeypatch):
+    perform, waited = workers.perform, []
+
+    def compiling(*arguments):
+        outcome, task = perform(*arguments), arguments[4]
+        if task.is_pilot or task.size in waited or len(waited) == 2:
+            return outcome
+        waited.append(task.size)
+        return replace(outcome, seconds=1e6)
+
+    monkeypatch.setattr(workers, "perform", compiling)
+    result = critscale.find_tc("square", error=5e-4, time=600, seed=1, workers=1)
+    assert len(result.run["rounds"]) > 1
+    assert not any(entry["skipped"] for entry in result.run["rounds"])
+    assert result.tc.error <= 5e-4

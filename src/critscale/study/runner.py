@@ -29,6 +29,8 @@ READING = 8e-9
 """Counted work for each number that a classifier of whole configurations reads."""
 COSTLY = 1e-3
 """Counted work of one measurement at the fourth size, beyond which a lattice counts as costly."""
+SLOWEST = 5.0
+"""No size is expected to run more slowly than this many times the fastest. One that seems to has compiled a kernel."""
 
 Probed = dict[tuple[Box, Task], Tally]
 
@@ -199,7 +201,9 @@ class Runner:
     def _duration(self, task: Task) -> float:
         """Expected seconds, with some of the wait for a free worker."""
         known = min(self._paces, key=lambda size: abs(math.log(size / task.size)), default=None)
-        return 0.0 if known is None else 1.2 * self._paces[known] * self.cost(task.size).span(task)
+        if known is None:
+            return 0.0
+        return 1.2 * min(self._paces[known], SLOWEST * min(self._paces.values())) * self.cost(task.size).span(task)
 
     def _receive(self, task: Task, future: Future[Outcome]) -> Tally:
         try:
