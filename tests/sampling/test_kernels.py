@@ -17,6 +17,7 @@ from exact import (
 )
 
 import critscale
+from critscale.io.graphs import Edges
 from critscale.models.catalogue import ISING
 from critscale.sampling.colours import ColourUpdates
 from critscale.sampling.device import open_device
@@ -24,7 +25,6 @@ from critscale.sampling.tiling import tile, tile_by
 from critscale.sampling.wolff_tiles import TileWolff
 from critscale.systems.box import OPEN, Box
 from critscale.systems.catalogue import as_system
-from critscale.systems.edge_lists import Edges
 from critscale.systems.lattice import Bond, Lattice
 from critscale.systems.user_graphs import single_graph
 

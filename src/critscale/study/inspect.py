@@ -12,9 +12,9 @@ from critscale.data.series import Data, Dataset, read_series
 from critscale.data.store import is_run
 from critscale.data.text_table import sniff
 from critscale.errors import CritscaleError
+from critscale.io.graphs import is_graph_file, read_edges
 from critscale.study.energy_check import with_checked_energies
 from critscale.study.screening import screen
-from critscale.systems.graph_files import is_graph_file, read_edges
 
 
 def inspect(

@@ -35,12 +35,13 @@ def as_system(source: SystemLike, weighted: bool = False, sizes: Sequence[int] |
         return source
     if isinstance(source, str | Path) and str(source).lower().endswith(".toml"):
         return read_cell(Path(source))
-    if isinstance(source, str | Path) and (is_built_in(source) or not Path(source).is_file()):
+    if isinstance(source, str | Path) and (is_built_in(source) or not _is_found(source, Path.is_file)):
         return _built_in(str(source))
-    from critscale.systems import graph_files, user_graphs  # these load pandas
+    from critscale.io.graphs import read_edges  # these load pandas
+    from critscale.systems import user_graphs
 
     if isinstance(source, str | Path):
-        return user_graphs.single_graph(Path(source).name, graph_files.read_edges(Path(source)), weighted)
+        return user_graphs.single_graph(Path(source).name, read_edges(Path(source)), weighted)
     if callable(source):
         return user_graphs.UserEnsemble(source, weighted, tuple(sizes or ()))
     return user_graphs.python_graph(source, weighted)
@@ -73,8 +74,15 @@ def names_a_system(source: object) -> bool:
     """Whether something that could be a system or data is a system. A bare word that is no file counts as one."""
     if not isinstance(source, str | Path):
         return isinstance(source, System) or callable(source) or hasattr(source, "adj") or hasattr(source, "nnz")
-    is_word = re.fullmatch(r"[\w -]+(:.*)?", str(source)) and not Path(source).exists()
+    is_word = re.fullmatch(r"[\w -]+(:.*)?", str(source)) and not _is_found(source, Path.exists)
     return bool(is_built_in(source) or is_word or str(source).lower().endswith(".toml"))
+
+
+def _is_found(source: str | Path, test: Callable[[Path], bool]) -> bool:
+    try:
+        return test(Path(source))
+    except OSError as error:
+        raise CritscaleError(f"Cannot read {source} ({error.strerror}); check the path and its permissions.") from None
 
 
 def _built_in(source: str) -> System:

@@ -1,6 +1,6 @@
 """Unit cells from TOML files."""
 
-import math
+import sys
 import tomllib
 from collections.abc import Iterable
 from pathlib import Path
@@ -9,6 +9,7 @@ from typing import Any
 import numpy as np
 
 from critscale.errors import CritscaleError
+from critscale.io.text import open_text
 from critscale.systems.lattice import Bond, Lattice
 from critscale.systems.named_lattices import MOST_DIMENSIONS
 
@@ -18,12 +19,14 @@ LONGEST_OFFSET = 8
 
 def read_cell(path: Path) -> Lattice:
     try:
-        table = tomllib.loads(path.read_text(encoding="utf-8-sig"))
-        return _lattice(path.name, table)
+        with open_text(path) as stream:
+            table = tomllib.loads(stream.read())
     except OSError as error:
         raise CritscaleError(f"Cannot read the unit cell {path} ({error.strerror}); check the path.") from None
-    except (tomllib.TOMLDecodeError, UnicodeDecodeError) as error:
-        raise CritscaleError(f"{path} is not TOML in UTF-8 ({error}); correct it and save it again.") from None
+    except (ValueError, RecursionError) as error:
+        raise CritscaleError(f"{path} is not TOML ({error}); correct it and save it again.") from None
+    try:
+        return _lattice(path.name, table)
     except CritscaleError as error:
         raise CritscaleError(f"{path}: {error}") from None
 
@@ -58,7 +61,7 @@ def _bond(entry: Any, label: str, dimension: int, sites: int) -> Bond:
     if source == target and not any(offset):
         raise CritscaleError(f"{label} joins a site to itself; change its offset or remove it.")
     coupling = fields.get("j", 1.0)
-    if type(coupling) not in (int, float) or not math.isfinite(coupling):
+    if type(coupling) not in (int, float) or not abs(coupling) <= sys.float_info.max:
         raise CritscaleError(f"J of {label} is {coupling!r}; give a finite number without quotes.")
     return Bond(source, target, offset, float(coupling))
 

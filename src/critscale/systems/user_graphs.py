@@ -12,10 +12,9 @@ from scipy import sparse
 
 from critscale.arrays import Floats
 from critscale.errors import CritscaleError
-from critscale.systems.edge_lists import Edges
+from critscale.io.graphs import Edges, edges_of_matrix, edges_of_networkx
 from critscale.systems.ensembles import Ensemble
 from critscale.systems.graph import Graph, from_edges
-from critscale.systems.graph_files import edges_of_matrix, edges_of_networkx
 from critscale.systems.system import System
 
 TRIAL_NODES = 250
@@ -59,11 +58,17 @@ class SingleGraph(System):
         digest = hashlib.sha256(b"".join(np.ascontiguousarray(part).tobytes() for part in self.simple.edges()))
         return {"graph": digest.hexdigest(), "nodes": self.only_size}
 
+    @cached_property
+    def component_sizes(self) -> list[int]:
+        """The number of nodes in each connected component, largest first."""
+        labels = sparse.csgraph.connected_components(self._matrix, directed=False)[1]
+        return np.sort(np.bincount(labels))[::-1].tolist()
+
     def summary(self) -> dict[str, Any]:
         return {
             "nodes": self.only_size,
             "edges": int(self.simple.starts[-1]) // 2,
-            "components": int(sparse.csgraph.connected_components(self._matrix, directed=False)[0]),
+            "components": len(self.component_sizes),
             "repeats_merged": self.repeats,
             "loops_dropped": self.loops,
             "weights": "couplings"
@@ -123,10 +128,13 @@ def single_graph(name: str, edges: Edges, weighted: bool) -> SingleGraph:
         if edges.weights is None:
             raise CritscaleError(f"{name} has no weights; leave out --weighted.")
         weights = edges.weights[proper]
-        if not np.all(np.isfinite(weights) & (weights > 0)):
-            raise CritscaleError(f"{name} has a missing, zero or negative weight; give every edge a positive coupling.")
+        if len(bad := np.flatnonzero(proper)[~(np.isfinite(weights) & (weights > 0))]):
+            raise CritscaleError(
+                f"Edge {bad[0] + 1} of {name} has a missing, unreadable, zero or negative weight; "
+                "give every edge a positive coupling, as a plain number."
+            )
         couplings = weights[first]
-        if not np.allclose(weights, couplings[which]):
+        if not np.allclose(weights, couplings[which], atol=0):
             raise CritscaleError(
                 f"{name} lists an edge twice with different weights; merge them into the coupling you mean."
             )

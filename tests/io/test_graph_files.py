@@ -66,8 +66,8 @@ def test_weights_become_couplings_only_on_request(tmp_path):
         ("negative.txt", "1 2 1\n2 3 -1\n", "negative weight"),
         ("twice.txt", "1 2 1\n2 1 3\n", "different weights"),
         ("empty.txt", "", "no rows"),
-        ("cut.mtx", FILES["general.mtx"][:-8], "not a whole Matrix Market"),
-        ("cut.gml", FILES["unlabelled.gml"][:-8], "not a whole .gml"),
+        ("cut.mtx", FILES["general.mtx"][:-8], "as Matrix Market: Truncated"),
+        ("cut.gml", FILES["unlabelled.gml"][:-8], "as GML: 'targ' is not a key with a value"),
     ],
 )
 def test_a_bad_graph_is_refused_with_its_cause(tmp_path, name, text, message):

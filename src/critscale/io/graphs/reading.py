@@ -1,0 +1,74 @@
+"""From the path of a graph file to its edges, or to a message that says what is wrong with it."""
+
+import csv
+import zlib
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from xml.etree.ElementTree import ParseError
+
+from critscale.errors import CritscaleError
+from critscale.io.graphs import formats
+from critscale.io.graphs.edge_list import read_edge_list
+from critscale.io.graphs.edges import Edges
+from critscale.io.graphs.gml import read_gml
+from critscale.io.graphs.graphml import read_graphml
+from critscale.io.graphs.layout import Layout, detect
+from critscale.io.graphs.matrix_market import read_matrix_market
+from critscale.io.graphs.pajek import read_pajek
+from critscale.io.text import SPACE, open_text
+
+MARKUP = {formats.GML: read_gml, formats.GRAPHML: read_graphml, formats.PAJEK: read_pajek}
+MOST_BYTES, MOST_MARKUP_BYTES = 4 * 10**9, 5 * 10**8
+
+
+def is_graph_file(path: Path) -> bool:
+    """Whether the suffix names a graph format, or a file of plain text has the layout of a graph."""
+    with _errors_of(path):
+        suffix, named = formats.suffix_of(path), formats.format_of(path, "")
+        if not path.is_file() or suffix in named.suffixes:
+            return path.is_file() and named.only_graphs
+        try:
+            is_plain = suffix in ("", ".txt", ".csv", ".tsv", ".dat", ".xml") or path.name.startswith("out.")
+            return is_plain and detect(path).format.only_graphs
+        except (ValueError, csv.Error, CritscaleError):
+            return False
+
+
+def read_edges(path: Path) -> Edges:
+    with _errors_of(path):
+        _check_size(path, MOST_BYTES)
+        return read(path, detect(path))
+
+
+def read(path: Path, layout: Layout) -> Edges:
+    found = layout.format
+    if found.python:
+        raise CritscaleError(formats.conversion(path, found, None if layout.separator == SPACE else layout.separator))
+    _check_size(path, MOST_MARKUP_BYTES if found in MARKUP else MOST_BYTES)
+    with _errors_of(path, found.name):
+        with open_text(path) as stream:
+            text = stream.read()
+        return (
+            read_edge_list(text, layout) if found == formats.EDGE_LIST else MARKUP.get(found, read_matrix_market)(text)
+        )
+
+
+def _check_size(path: Path, limit: int) -> None:
+    if path.stat().st_size > limit:
+        raise CritscaleError(
+            f"{path} is larger than the {limit / 1e9:g} GB allowed in this format; use a smaller graph."
+        )
+
+
+@contextmanager
+def _errors_of(path: Path, kind: str = "a graph") -> Iterator[None]:
+    try:
+        yield
+    except (OSError, EOFError, zlib.error) as error:
+        reason = getattr(error, "strerror", None) or error
+        raise CritscaleError(f"Cannot read {path} ({reason}); check that it is there, whole and readable.") from None
+    except (ValueError, OverflowError, MemoryError, ParseError, csv.Error) as error:
+        reason = str(error).rstrip(".") or "the memory ran out"
+        remedy = "" if "; " in reason else "; correct it, or save an edge list with one edge a line"
+        raise CritscaleError(f"Cannot read {path} as {kind}: {reason}{remedy}.") from None
