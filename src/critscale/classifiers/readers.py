@@ -1,24 +1,18 @@
 """Classifiers that read whole configurations: trained networks, and users' own functions."""
 
 from collections.abc import Callable, Mapping
-from dataclasses import dataclass
-from threading import Lock
-from typing import Any
-
-import numpy as np
+from dataclasses import dataclass, field
 
 from critscale.arrays import Array, Floats
 from critscale.classifiers.classifier import Classifier
 from critscale.classifiers.network import Networks
+from critscale.classifiers.user_function import Function, FunctionReader, check_same_direction, checked_reader
 from critscale.errors import CritscaleError
 from critscale.models.model import Model
 
-Function = Callable[[Array], Any]
 Functions = Function | Mapping[int, Function]
 Reader = Callable[[Array], Floats]
 """From configurations to probabilities of order, (samples, members)."""
-
-_CALLING = Lock()
 
 
 @dataclass(frozen=True)
@@ -31,29 +25,13 @@ class NetworkReader:
 
 
 @dataclass(frozen=True)
-class FunctionReader:
-    function: Function
-
-    def __call__(self, spins: Array) -> Floats:
-        with _CALLING:  # not every framework's models can be called from two threads
-            answer = self.function(spins.astype(np.float32))
-        try:
-            values = np.asarray(answer.tolist() if hasattr(answer, "tolist") else answer, float).reshape(len(spins), -1)
-        except (TypeError, ValueError):
-            values = np.empty((0, 0))
-        if values.shape[1] not in (1, 2) or not np.all((values > -1e-6) & (values < 1 + 1e-6)):
-            raise CritscaleError(
-                f"The classifier function did not return a probability for each of {len(spins)} configurations; "
-                "return one number from 0 to 1 for each, or two of which the second stands for order."
-            )
-        return values[:, -1:]
-
-
-@dataclass(frozen=True)
 class Readers:
     """A reader for each size that there is one for."""
 
     source: Classifier | Functions
+    model: Model | None = None
+    """The model whose configurations will be read. A function cannot be tried without it."""
+    _checked: dict[int, FunctionReader] = field(default_factory=dict, compare=False, repr=False)
 
     def __post_init__(self) -> None:
         if isinstance(self.source, Mapping) and not (self.source and all(map(callable, self.source.values()))):
@@ -63,6 +41,11 @@ class Readers:
     def fingerprint(self) -> str | None:
         """None for functions, which cannot be recognised again."""
         return self.source.fingerprint if isinstance(self.source, Classifier) else None
+
+    @property
+    def swapped_sizes(self) -> list[int]:
+        """The sizes read so far at which a function gives the probability of disorder."""
+        return sorted(size for size, reader in self._checked.items() if reader.swapped)
 
     def sizes(self, dimension: int | None, sites: Callable[[int], int]) -> list[int] | None:
         """The sizes of a system that can be read, or None if any can."""
@@ -96,4 +79,9 @@ class Readers:
             )
         if isinstance(self.source, Classifier):
             return NetworkReader(self.source.networks_for(sites), self.source.model)
-        return FunctionReader(self.source[size] if isinstance(self.source, Mapping) else self.source)
+        if size not in self._checked:
+            assert self.model
+            function = self.source[size] if isinstance(self.source, Mapping) else self.source
+            self._checked[size] = checked_reader(function, self.model, sites)
+            check_same_direction(self._checked)
+        return self._checked[size]

@@ -93,7 +93,8 @@ class Readout:
             model = self.trained.training.model
             return f"trained on {self.trained.training.source}" + f" with {model}" * (model != "ising")
         if self.readers:
-            return "the given function"
+            swapped = ", ".join(map(str, self.readers.swapped_sizes))
+            return f"the given function, its labels exchanged at size {swapped}" if swapped else "the given function"
         assert self.scaling.universality
         return f"the scaling solution of the {self.scaling.universality.name} class"
 
@@ -115,17 +116,17 @@ def loaded(classifier: ClassifierLike) -> Classifier | Functions | None:
     return classifier
 
 
-def readers_of(classifier: Classifier | Functions | None) -> Readers | None:
+def readers_of(classifier: Classifier | Functions | None, model: Model | None = None) -> Readers | None:
     """None for a classifier that sees only m."""
     if classifier is None or (isinstance(classifier, Classifier) and classifier.kind != MLP):
         return None
-    return Readers(classifier)
+    return Readers(classifier, model)
 
 
 def choose_readout(classifier: ClassifierLike, kernel: str | None, scaling: Scaling, model: Model) -> Readout | None:
     """The given classifier, else the scaling solution of the expected class, else none."""
     classifier = loaded(classifier)
-    trained, readers = classifier if isinstance(classifier, Classifier) else None, readers_of(classifier)
+    trained, readers = classifier if isinstance(classifier, Classifier) else None, readers_of(classifier, model)
     kind = trained.kind if trained else FUNCTION if readers else ONE_PARAMETER
     if kind != ONE_PARAMETER and kernel not in (None, kind):
         raise CritscaleError(f"A classifier of the kind {kind} has its own output; leave out the kernel.")

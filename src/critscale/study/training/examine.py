@@ -1,6 +1,7 @@
 """What one size of a classifier does with examples that it has not seen."""
 
 from dataclasses import dataclass, replace
+from functools import cached_property
 
 import numpy as np
 
@@ -30,11 +31,20 @@ class Subject:
     source: Source
     size: int
     reversed: bool = False
-    """Whether a user's function gives the probability of disorder."""
+    """Whether the examples show that a user's function, as its reader gives it, still falls with order."""
+
+    @cached_property
+    def readers(self) -> Readers | None:
+        return readers_of(self.classifier, self.source.model)
 
     @property
     def reads_spins(self) -> bool:
-        return readers_of(self.classifier) is not None
+        return self.readers is not None
+
+    @property
+    def shows_complement(self) -> bool:
+        """Whether `outputs` gives one minus what the user's function does."""
+        return self.reversed != bool(self.readers and self.readers.swapped_sizes)
 
     def examples(self, window: Interval, limits: tuple[int, int, float], key: int) -> Examples:
         sites = self.source.sites(self.size)
@@ -45,8 +55,8 @@ class Subject:
         )
 
     def outputs(self, examples: Examples) -> Floats:
-        if examples.spins is not None:
-            values = Readers(self.classifier).at(self.size, examples.sites)(examples.spins).mean(axis=1)
+        if self.readers and examples.spins is not None:
+            values = self.readers.at(self.size, examples.sites)(examples.spins).mean(axis=1)
             return 1 - values if self.reversed else values
         trained = self.classifier
         assert isinstance(trained, Classifier)
@@ -121,7 +131,7 @@ def examine(subject: Subject, tc: float, window: Interval) -> Findings:
     }
     return Findings(
         subject.size, near.sites, window, threshold, error, subject.explained_widely(tc, key=4),
-        subject.explained(near, outputs), losses, *_responses(subject, near), subject.reversed,
+        subject.explained(near, outputs), losses, *_responses(subject, near), subject.shows_complement,
         near.binned(near.abs_m), means, np.sqrt(near.binned((outputs - means[near.bins]) ** 2)), optimal,
         np.bincount(near.bins, near.weights).astype(float),
     )  # fmt: skip
