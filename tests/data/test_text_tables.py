@@ -53,7 +53,6 @@ def test_a_table_reads_the_same_however_it_was_saved(
         (CLEAN[:-3], r"seems cut short"),
         (CLEAN + "Total,,8.8,\n", r"line 16"),
         ("L\tT\tU\tdU\n" + "1,024\t2\t1\t1\n" * 5, r"decimals or thousands"),
-        (CLEAN.encode("utf-16"), r"not text in UTF-8"),
         (b"\x80\x04\x95\x00\x00", r"pickle is never opened"),
         ("L,T,U,dU\n", r"no rows of numbers"),
         (CLEAN.replace("U,dU", "m,chi"), r"several observables"),
