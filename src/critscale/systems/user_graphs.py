@@ -120,8 +120,10 @@ def single_graph(name: str, edges: Edges, weighted: bool) -> SingleGraph:
     """Merge repeats and drop loops. An edge that stands in both directions is a repeat."""
     proper = edges.first != edges.second
     low, high = (ends(edges.first, edges.second)[proper].astype(np.int64) for ends in (np.minimum, np.maximum))
-    keys, first, which = np.unique(low * edges.nodes + high, return_index=True, return_inverse=True)
-    if not len(keys):
+    keys = low * edges.nodes + high
+    order = np.argsort(keys, kind="stable" if weighted else None)  # of a repeated edge's weights, the first counts
+    is_new = np.diff(keys[order], prepend=-1) > 0
+    if not len(first := order[is_new]):
         raise CritscaleError(f"{name} has no edges between different nodes; check that it is the right graph.")
     couplings = None
     if weighted:
@@ -134,13 +136,13 @@ def single_graph(name: str, edges: Edges, weighted: bool) -> SingleGraph:
                 "give every edge a positive coupling, as a plain number."
             )
         couplings = weights[first]
-        if not np.allclose(weights, couplings[which], atol=0):
+        if not np.allclose(weights[order], couplings[np.cumsum(is_new) - 1], atol=0):
             raise CritscaleError(
                 f"{name} lists an edge twice with different weights; merge them into the coupling you mean."
             )
     graph = from_edges(edges.nodes, low[first], high[first], couplings)
     return SingleGraph(
-        name, graph, edges.how, len(low) - len(keys), int((~proper).sum()), edges.weights is not None and not weighted
+        name, graph, edges.how, len(low) - len(first), int((~proper).sum()), edges.weights is not None and not weighted
     )
 
 

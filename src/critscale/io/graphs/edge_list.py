@@ -7,107 +7,115 @@ import unicodedata
 import numpy as np
 import pandas as pd
 
-from critscale.arrays import Array, Floats
-from critscale.io.graphs.cells import NUMBER, ROUNDED, cells_of, node_number
+from critscale.arrays import Array
+from critscale.io.graphs.cells import ROUNDED, node_number, without_python
 from critscale.io.graphs.edges import Edges, as_weights
 from critscale.io.graphs.layout import Layout
 from critscale.io.text import COMMENT, SPACE
 
-PADDED = re.compile(r"0(?<![\d.e+-]0)\d")
-WEIGHT_ATTRIBUTE = re.compile(r"""[{,]\s*['"]?(?:weight|value)['"]?:\s*(?:np\.\w+\()?([^,})]+)""")
-"""The weight in NetworkX's dictionary of attributes."""
+PADDED = re.compile("0[0-9]")
+COMMENT_LINE = re.compile(rf"^(?=[ \t]*[#%]){COMMENT.pattern}.*", re.MULTILINE)
 
 
 def read_edge_list(text: str, layout: Layout) -> Edges:
-    body = text.split("\n", layout.start)[-1]
-    ends, weights = _plain_numbers(body, layout) or _line_by_line(body, layout)
-    codes, names = pd.factorize(ends.T.ravel(), sort=True)
+    """Every line below the start must be an edge, a comment or empty."""
+
+    def refuse(rows: Array | pd.Series, complaint: str) -> None:
+        if rows.any():
+            line = layout.start + table.index[np.argmax(rows)]
+            raise ValueError(f"line {line} " + complaint.format(text.split("\n", line)[line - 1].strip()[:40]))
+
+    body = _without_comments(without_python(text.split("\n", layout.start)[-1], layout.separator), layout)
+    marks = (mark for mark in {"\n", " ", "\t", '"', layout.separator} if mark in body)
+    is_padded = PADDED.match(body) or any(re.search(re.escape(mark) + PADDED.pattern, body) for mark in marks)
+    table = _table(body, layout, as_text=not layout.numbered or bool(is_padded))
+    refuse(table.iloc[:, layout.width :].notna().any(axis=1), "has more cells than the others ({!r})")
+    ends = table[list(layout.columns[:2])].to_numpy().T.ravel()
+    if ends.dtype.kind == "O":
+        codes, cells = pd.factorize(ends)
+        ends = np.array([*_nodes([str(cell).strip() for cell in cells], layout, text), None], object)
+        ranks, names = pd.factorize(ends, sort=True)
+        codes = ranks[codes]
+    else:
+        codes, names = pd.factorize(ends, sort=True)
     (first, second), nodes = codes.reshape(2, -1), len(names)
+    refuse(np.minimum(first, second) < 0, "is not two nodes ({!r})")
+    third = table[layout.columns[2]] if len(layout.columns) > 2 else pd.Series()
+    weights = as_weights(third.to_numpy() if third.dtype.kind in "if" else third.tolist())
+    if layout.separator == SPACE and not (layout.numbered or layout.has_header):
+        is_word = third.notna() & (weights is None or np.isnan(weights))
+        refuse(is_word, "has over two names ({!r}); put names with spaces in quotes, or add the header 'source target'")
     if layout.bipartite:  # KONECT numbers the two sides apart
         first, second = (pd.factorize(side, sort=True)[0] for side in (first, second))
         second, nodes = second + first.max() + 1, first.max() + second.max() + 2
     elif not layout.has_header and len(first) > 3:
-        is_apart = np.isin(codes, [first[0], second[0]]).sum() == 2 and nodes < len(codes)
-        if (list(ends[0]) == [nodes, len(first) - 1]) if layout.numbered else is_apart:
-            raise ValueError(
-                f"line {layout.start + 1} may be a header or an edge; remove it, or put the header "
-                f"{layout.separator.join(['source', 'target', 'weight'][: 2 + (weights is not None)])!r} above it"
-            )
+        are_counts = [names[first[0]], names[second[0]]] == [nodes, len(first) - 1]
+        is_apart = not layout.numbered and np.isin(codes, [first[0], second[0]]).sum() == 2 and nodes < len(codes)
+        header = layout.separator.join(["source", "target", "weight"][: 2 if weights is None else 3]).replace(
+            "\t", "<tab>"
+        )
+        refuse(
+            np.array([are_counts or is_apart]),
+            f"may be a header or an edge ({{!r}}); remove it, or put '{header}' above it",
+        )
     how = f"an edge list below {layout.titles} line(s) of text" if layout.titles else "an edge list"
-    how += f", less {layout.width - 3} further column(s)" if layout.width > 3 and layout.columns == (0, 1, 2) else ""
+    how += f", less {layout.width - 3} further column(s)" if layout.width > 3 and not layout.has_header else ""
     return Edges(int(nodes), first, second, weights, how)
 
 
-def _plain_numbers(body: str, layout: Layout) -> tuple[Array, Floats | None] | None:
-    """Read a list of nothing but numbers at once. At the least doubt, leave it to `_line_by_line`."""
-    if not layout.numbered or "\0" in body or PADDED.search(body):
-        return None
+def _without_comments(body: str, layout: Layout) -> str:
+    if "#" not in body and "%" not in body:
+        return body
+    after_an_edge = "#.*" if layout.numbered else r"[ \t]# .*" if layout.separator == SPACE else "(?!)"
+    return re.sub(after_an_edge, "", COMMENT_LINE.sub("", body))
+
+
+def _table(body: str, layout: Layout, as_text: bool) -> pd.DataFrame:
+    """Return the rows that are not empty, indexed by their line. Nodes are text unless numbers hold them exactly."""
+    ends, content = list(layout.columns[:2]), body.rstrip().encode()
+    if b"\0" in content:  # pandas would end a name there
+        raise ValueError("it is not text throughout")
     try:
-        frame = pd.read_csv(
-            io.BytesIO(body.encode()),
+        table = pd.read_csv(
+            io.BytesIO(layout.separator.join("0" * layout.cells).encode() + b"\n" + content),  # a row of full width
             sep=r"\s+" if layout.separator == SPACE else layout.separator,
-            decimal="," if layout.separator != "," and "," in body else ".",
+            decimal="," if layout.separator != "," and b"," in content else ".",
+            dtype=dict.fromkeys(ends, object) if as_text else None,
             header=None,
             keep_default_na=False,
-            na_values=["", "{}"],
+            na_values=[""],
+            skipinitialspace=True,
+            skip_blank_lines=False,
             low_memory=False,
         )
-    except (ValueError, OverflowError):
-        return None
-    if frame.shape[1] > layout.width or (layout.separator == SPACE and '"' in body):
-        return None
-    table = frame.dropna(how="all").reindex(columns=layout.columns)
-    if any(dtype.kind not in "if" for dtype in table.dtypes):
-        return None
-    ends, weights = table.iloc[:, :2].to_numpy(), table.iloc[:, 2:].to_numpy(float).ravel()
-    if ends.dtype.kind == "f" and not np.all((np.abs(ends) < ROUNDED) & (ends == np.round(ends))):
-        return None
-    return ends.astype(np.int64, copy=False), None if np.isnan(weights).all() else weights
+    except pd.errors.ParserError as error:
+        if wide := re.search(r"in line (\d+), saw", str(error)):
+            raise ValueError(f"line {layout.start + int(wide[1]) - 1} has more cells than the others") from None
+        raise ValueError("a quotation mark is never closed") from None
+    if b'"' in content and len(table) != content.count(b"\n") + 2:
+        raise ValueError("a cell in quotation marks runs over several lines")
+    table = table.iloc[1:].dropna(how="all")
+    values = table[ends].to_numpy()
+    is_exact = values.dtype.kind == "i" or (
+        values.dtype.kind == "f" and np.all(np.abs(values) < ROUNDED) and not np.any(values % 1)
+    )
+    return table if as_text or is_exact else _table(body, layout, as_text=True)
 
 
-def _line_by_line(body: str, layout: Layout) -> tuple[Array, Floats | None]:
-    """Return the nodes of each edge, as numbers or names, and the weights. A line that is no edge is an error."""
-    (left, right, third), separator = (*layout.columns, layout.width)[:3], layout.separator
-    padding, ends, weights, comments = [""] * (layout.width + 1), [], [], set()
-    nodes: dict[str, int | str] = {}
-    may_split_names = separator == SPACE and not (layout.numbered or layout.has_header)
-    for number, line in enumerate(body.split("\n"), layout.start + 1):
-        if "#" in line or "%" in line:
-            if COMMENT.match(line):
-                comments.add(cells_of(line, separator)[0])
-                continue
-            line = re.sub(r"(?<=\d)\s*#.*" if layout.numbered else r"\s#\s.*", "", line)
-        if not any(cells := cells_of(line, separator)):
-            continue
-        if len(cells) > layout.width and any(cells[layout.width :]):
-            raise ValueError(f"line {number} has more cells than the others: {line.strip()[:40]!r}")
-        cells += padding
-        weight = cells[third]
-        if weight.startswith("{"):
-            weight = found[1] if (found := WEIGHT_ATTRIBUTE.search(weight)) else ""
-        elif may_split_names and weight and (not NUMBER.fullmatch(weight) or cells[third + 1].startswith("{")):
+def _nodes(cells: list[str], layout: Layout, text: str) -> list[int | None] | list[str | None]:
+    """Return the node that each distinct cell names, or None. Two cells that may or may not be one node are refused."""
+    known = set(cells)
+    for cell in cells:
+        if layout.numbered and PADDED.match(cell) and (plain := str(node_number(cell))) in known:
             raise ValueError(
-                f"line {number} has over two names: {line.strip()[:40]!r}; put names with spaces in quotes"
+                f"{cell} and {plain} may be one node or two; write them alike, or put a letter before each"
             )
-        for end in (cells[left], cells[right]):
-            if end not in nodes:
-                nodes[end] = _node(end, layout.numbered, f"line {number} is not two nodes: {line.strip()[:40]!r}")
-            ends.append(nodes[end])
-        weights.append(weight)
-    _check_names(nodes, comments)
-    return np.array(ends, object).reshape(-1, 2), as_weights(weights) if any(weights) else None
-
-
-def _node(cell: str, numbered: bool, complaint: str) -> int | str:
-    node = node_number(cell) if numbered else unicodedata.normalize("NFC", cell)
-    if node is None or not cell or (cell[0] == "#" and not COMMENT.match(cell)):  # a spreadsheet's #N/A
-        raise ValueError(complaint)
-    return node
-
-
-def _check_names(nodes: dict[str, int | str], comments: set[str]) -> None:
-    for cell, node in nodes.items():
-        if cell[0] in "#%" and any(len(first) > 1 and first[0] == cell[0] for first in comments):
-            raise ValueError(f"lines that start like the name {cell!r} count as comments; put such names in quotes")
-        if cell[0] == "0" and isinstance(node, int) and PADDED.match(cell) and str(node) in nodes:
-            raise ValueError(f"{cell} and {node} may be one node or two; write them alike, or put a letter before each")
+        if " # " in cell and cell.partition(" # ")[0].strip() in known:
+            raise ValueError(f"{cell!r} may be a name or end in a comment; remove the #")
+    for mark in {cell[:1] for cell in cells if COMMENT.match(cell)}:
+        if re.search(rf"^{mark}\w", text, re.MULTILINE):
+            raise ValueError(f"some names start with {mark}, and so do comments; put such names in quotes")
+    if layout.numbered:
+        return list(map(node_number, cells))
+    is_name = (cell and (cell[0] != "#" or COMMENT.match(cell)) for cell in cells)  # not a spreadsheet's #N/A
+    return [unicodedata.normalize("NFC", cell) if good else None for cell, good in zip(cells, is_name, strict=True)]

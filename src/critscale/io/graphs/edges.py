@@ -6,7 +6,6 @@ from dataclasses import dataclass
 from typing import Any, TypeVar
 
 import numpy as np
-import pandas as pd
 
 from critscale.arrays import Array, Floats
 from critscale.errors import CritscaleError
@@ -50,9 +49,15 @@ def only_network(networks: Mapping[str, Network]) -> Network:
 
 def as_weights(values: Iterable[Any]) -> Floats | None:
     """Convert numbers, or text with a decimal point or comma. The result is None if no value is a number."""
-    cells = [value.replace(",", ".").lower().replace("d", "e") if isinstance(value, str) else value for value in values]
-    weights = pd.to_numeric(pd.Series(cells, dtype=object), errors="coerce").to_numpy(float)
+    weights = values.astype(float) if isinstance(values, np.ndarray) else np.array(list(map(_number, values)), float)
     return None if np.isnan(weights).all() else weights
+
+
+def _number(value: Any) -> float:
+    try:
+        return float(value.lower().replace(",", ".").replace("d", "e") if isinstance(value, str) else value)
+    except (TypeError, ValueError, OverflowError):
+        return np.nan
 
 
 def edges_of_networkx(graph: Any) -> Edges:

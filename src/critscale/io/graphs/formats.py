@@ -102,9 +102,11 @@ def format_of(path: Path, top: str) -> Format:
 
 def neighbour_table(rows: list[list[str]], edge_rows: list[list[str]]) -> Format | None:
     """Recognise rows that belong to nodes and not to edges. `edge_rows` are the `rows` below any title."""
-    if len(rows) > 2 and [cell for cell in rows[0] if cell][1 - len(rows) :] == [cells[0] for cells in rows[1:]]:
-        return LABELLED_MATRIX if len(rows[1]) == len(rows) else None
-    return ADJACENCY_MATRIX if _is_matrix(edge_rows) else ADJACENCY_LIST if _lists_neighbours(edge_rows) else None
+    if _is_matrix(edge_rows):
+        return ADJACENCY_MATRIX
+    if len(rows) > 3 and len(rows[1]) == len(rows) and rows[0][1 - len(rows) :] == [cells[0] for cells in rows[1:]]:
+        return LABELLED_MATRIX
+    return ADJACENCY_LIST if _lists_neighbours(edge_rows) else None
 
 
 def _is_matrix(rows: list[list[str]]) -> bool:
@@ -126,7 +128,7 @@ def _lists_neighbours(rows: list[list[str]]) -> bool:
     listed = [cell for cells in neighbours.values() for cell in cells]
     if len(neighbours) < len(rows) or len(listed) <= len(rows) - 1:
         return False
-    if any(cell[0] == "{" or (NUMBER.fullmatch(cell) and node_number(cell) is None) for cell in listed):
+    if any(NUMBER.fullmatch(cell) and node_number(cell) is None for cell in listed):
         return False
     pairs = [(node, other) for node, cells in neighbours.items() for other in cells if other in neighbours]
     if any(node == other for node, other in pairs):

@@ -5,7 +5,7 @@ from collections import Counter
 from dataclasses import dataclass
 from pathlib import Path
 
-from critscale.io.graphs.cells import NUMBER, cells_of, node_number
+from critscale.io.graphs.cells import NUMBER, TUPLE, cells_of, node_number
 from critscale.io.graphs.formats import EDGE_LIST, Format, format_of, neighbour_table
 from critscale.io.text import COMMENT, SPACE, is_binary, open_text
 
@@ -17,7 +17,7 @@ NODE_HEADING = re.compile(
     re.IGNORECASE,
 )
 WEIGHT_HEADING = re.compile(r"(edge[ _]?)?(weights?|w|value|j|coupling)( *[(\[].*)?", re.IGNORECASE)
-DECIMAL_COMMA = re.compile(r"[^\s,;]+ +[^\s,;]+ +\d+(,\d+)?")
+DECIMAL_COMMA = re.compile(r"[^\s,;]+ +[^\s,;]+ +\d+(,\d+)?([eE][-+]?\d+)?")
 
 
 @dataclass(frozen=True)
@@ -32,6 +32,8 @@ class Layout:
     columns: tuple[int, ...] = (0, 1, 2)
     """The positions of both nodes, and of the weight if there is one."""
     width: int = 3
+    cells: int = 3
+    """The number of columns that may hold something, and that number with the empty ones after them."""
     has_header: bool = False
     numbered: bool = False
     bipartite: bool = False
@@ -58,7 +60,7 @@ def detect(path: Path) -> Layout:
 def _merit(lines: list[str], separator: str) -> tuple[bool, bool, bool]:
     """Whether a separator yields a header, rows that start with two numbers, and rows of several cells."""
     sample = lines[len(lines) // 2 :][:40]
-    rows = [cells_of(line, separator) for line in sample]
+    rows = [cells_of(re.sub(TUPLE, "name", line), separator) for line in sample]
     splits = 2 * sum(len(cells) > 1 for cells in rows) >= len(rows)
     splits &= separator != "," or not all(DECIMAL_COMMA.fullmatch(line.strip()) for line in sample)
     has_header = any(_named_columns(cells_of(line, separator)) for line in lines[:HEADER_ROWS])
@@ -101,7 +103,7 @@ def _edge_list(rows: dict[int, list[str]], separator: str, top: list[str]) -> La
         if numbered:
             return node_number(ends[n][0]) is not None or (recurring[ends[n][0]] > 1 and all(ends[n]))
         others = [cell for column, cell in enumerate(body[n]) if cell and column > columns[1]]
-        is_plain = all(ends[n]) and (header >= 0 or not others or bool(re.match(r"[-+.\d{#]", others[0])))
+        is_plain = all(ends[n]) and (header >= 0 or not others or bool(re.match(r"[-+.\d#]", others[0])))
         return is_plain or any(recurring[cell] > 1 for cell in body[n] if cell)
 
     start = next(filter(is_edge, body), None)
@@ -113,13 +115,15 @@ def _edge_list(rows: dict[int, list[str]], separator: str, top: list[str]) -> La
         NUMBER.fullmatch(end) and node_number(end) is None for n in ends if n >= start for end in ends[n]
     ):
         raise ValueError("it has fractions or rounded numbers where the two nodes belong, first in each row")
+    width = max(used[-1], *columns, len(rows.get(header, ())) - 1) + 1
     return Layout(
         EDGE_LIST,
         separator,
         start=start,
         titles=sum(n < start for n in rows),
         columns=tuple(columns),
-        width=max(used[-1], *columns, len(rows.get(header, ())) - 1) + 1,
+        width=width,
+        cells=max(width, *map(len, body.values())),
         has_header=header >= 0,
         numbered=numbered,
         bipartite=bool(re.match(r"%\s*bip\b", top[0])),

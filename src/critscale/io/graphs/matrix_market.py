@@ -10,8 +10,8 @@ def read_matrix_market(text: str) -> Edges:
     """SciPy ends a number at the first character that it does not expect, so 0,5 would be no edge."""
     from scipy.io import mmread
 
-    banner, _, body = text[max(0, text.lower().find("%%matrixmarket", 0, 10**5)) :].partition("\n")
-    body = re.sub(r"%.*\n?", "", body).translate(str.maketrans(",dD", ".ee")).strip().encode()
+    banner, _, rest = text[max(0, text[: 10**5].lower().find("%%matrixmarket")) :].partition("\n")
+    body = re.sub(rb"%.*\n?", b"", rest.encode()).translate(bytes.maketrans(b",dD", b".ee")).strip()
     if stray := body.translate(None, b"0123456789.eE+- \t\n"):
         line = body.count(b"\n", 0, body.find(stray[:1]))
         raise ValueError(f"its entry {line} is not made of numbers")

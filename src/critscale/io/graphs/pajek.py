@@ -5,7 +5,6 @@ import re
 import numpy as np
 
 from critscale.io.graphs.edges import MOST_NODES, Edges, as_weights, only_network
-from critscale.io.text import COMMENT
 
 WITHOUT_EDGES = ("", "*network", "*vertices", "*partition", "*vector", "*permutation", "*cluster", "*hierarchy")
 
@@ -13,18 +12,22 @@ WITHOUT_EDGES = ("", "*network", "*vertices", "*partition", "*vector", "*permuta
 def read_pajek(text: str) -> Edges:
     """Each *Vertices starts a network, and so does each relation, such as *Arcs :2."""
     networks: dict[str, list[tuple[int, int, str | None]]] = {}
-    nodes, sizes, section, title, label, matrix_row = {}, [0], "", "", "", 0
-    for number, line in enumerate(text.split("\n"), 1):
-        if not (cells := line.split()) or COMMENT.match(line):
+    nodes, sizes, section, title, name, label, matrix_row = {}, [0], "", "", "", "", 0
+    for number, line in enumerate([*text.split("\n"), "*network"], 1):  # the extra line ends the last section
+        if not (cells := line.split()) or cells[0][0] in "%#":
             continue
+        if cells[0][0] == "*" and section == "*matrix" and matrix_row != sizes[-1]:
+            raise ValueError(f"its matrix has {matrix_row} rows, not {sizes[-1]}")
         try:
-            if cells[0].startswith("*"):
+            if cells[0][0] == "*":
                 section, matrix_row = cells[0].lower(), 0
                 title = " ".join(cells[1:]) if section == "*network" else title
                 if section == "*vertices":
-                    sizes, name = [int(cells[1]), *map(int, cells[2:3])], f"{title} at line {number}".strip()
+                    sizes = [int(cells[1]), *map(int, cells[2:3])]
+                if section in ("*network", "*vertices"):
+                    name = f"{title} at line {number}"
                 if section not in WITHOUT_EDGES:
-                    label = " ".join([name if any(sizes) else "", *re.findall(r":\s*\d+", line)[:1]]).strip()
+                    label = " ".join([name, *re.findall(r":\s*\d+", line)[:1]]).strip()
                     nodes[label], rows = sizes[0], networks.setdefault(label, [])
             elif section in ("*edges", "*arcs"):
                 has_weight = len(cells) > 2 and not cells[2].isalpha()
@@ -38,12 +41,10 @@ def read_pajek(text: str) -> Edges:
         except (ValueError, IndexError):
             raise ValueError(f"line {number} does not fit its section {section}: {line.strip()[:40]!r}") from None
     rows, count = only_network(networks), nodes[label]
-    if section == "*matrix" and matrix_row != sizes[-1]:
-        raise ValueError(f"its matrix has {matrix_row} rows, not {sizes[-1]}")
     ends = np.array([row[:2] for row in rows], np.int64).reshape(-1, 2) - 1
     if np.any((ends < 0) | (ends >= count)) or not 0 <= count <= MOST_NODES:
         raise ValueError(f"an edge names a node outside 1 to {min(count, MOST_NODES)}")
-    weights = as_weights(row[2] or "1" for row in rows) if any(row[2] for row in rows) else None
+    weights = as_weights([row[2] or "1" for row in rows]) if any(row[2] for row in rows) else None
     return Edges(count, ends[:, 0], ends[:, 1], weights, "Pajek")
 
 
