@@ -83,6 +83,9 @@ def test_weights_become_couplings_only_on_request(tmp_path):
         ("lookup.csv", "source,target\nAnn,Bob\nBob,#N/A\n", "line 3 is not two nodes"),
         ("hub.txt", "hub 1\nhub 2\n1 2\n2 3\n3 1\n", "line 1 is not two nodes"),
         ("header.csv", "person,friend\nAnn,Bob\nBob,Cid\nCid,Ann\n", "line 1 may be a header or an edge"),
+        ("unquoted.txt", "from to\n1 7 8\n2 7 9\n3 8 9\n", "first column may number the rows"),
+        ("lost.csv", "source,target\n,5\n1,2\n2,3\n", "line 2 is not two nodes"),
+        ("quote.csv", 'source,target,note\n1,2,"a\n2,3,b\n3,4,c"\n4,5,d\n', "runs over several lines"),
         ("counts.txt", "4 3\n1 2\n2 3\n2 4\n", "line 1 may be a header or an edge"),
         ("two.paj", f"*Network a\n{FILES['bare.net']}*Network b\n{FILES['bare.net']}", r"2 networks \(a .*, b .*which"),
         ("relations.net", '*Vertices 3\n*Arcs :1 "likes"\n1 2\n*Arcs :2 "hates"\n2 3\n', "2 networks"),
@@ -145,6 +148,11 @@ def test_names_in_another_code_page_stay_apart(tmp_path, encoding):
     assert read_edges(tmp_path / "g.csv").nodes == 3
 
 
+def test_names_that_differ_in_letter_case_stay_apart_and_that_is_said(tmp_path):
+    found = read_edges(written(tmp_path, "g.csv", "source,target\nA,a\na,B\n"))
+    assert (found.nodes, "letter case" in found.how) == (3, True)
+
+
 def test_the_two_sides_of_a_bipartite_graph_stay_apart(tmp_path):
     konect = written(tmp_path, "out.bip", "% bip unweighted\n1 1\n1 2\n2 2\n")
     pajek = written(tmp_path, "modes.net", "*Vertices 4 2\n*Matrix\n1 1\n0 1\n")
@@ -164,7 +172,7 @@ NOT_READ = {
     "g.g6": ("graph6", lambda path: nx.write_graph6(WHEEL, path)),
     "g.s6": ("sparse6", lambda path: nx.write_sparse6(WHEEL, path)),
     "dimacs.txt": ("DIMACS", lambda p: p.write_text("p edge 6 10\n" + "".join(f"e {u} {v}\n" for u, v in WHEEL.edges))),
-    "g.metis": (
+    "metis.graph": (
         "METIS",
         lambda p: p.write_text("6 10\n" + "".join(" ".join(str(v + 1) for v in WHEEL[n]) + "\n" for n in WHEEL)),
     ),

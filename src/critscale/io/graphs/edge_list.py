@@ -25,11 +25,10 @@ def read_edge_list(text: str, layout: Layout) -> Edges:
             line = layout.start + table.index[np.argmax(rows)]
             raise ValueError(f"line {line} " + complaint.format(text.split("\n", line)[line - 1].strip()[:40]))
 
-    body = _without_comments(without_python(text.split("\n", layout.start)[-1], layout.separator), layout)
+    body = _tidied(without_python(text.split("\n", layout.start)[-1], layout.separator), layout)
     marks = (mark for mark in {"\n", " ", "\t", '"', layout.separator} if mark in body)
     is_padded = PADDED.match(body) or any(re.search(re.escape(mark) + PADDED.pattern, body) for mark in marks)
     table = _table(body, layout, as_text=not layout.numbered or bool(is_padded))
-    refuse(table.iloc[:, layout.width :].notna().any(axis=1), "has more cells than the others ({!r})")
     ends = table[list(layout.columns[:2])].to_numpy().T.ravel()
     if ends.dtype.kind == "O":
         codes, cells = pd.factorize(ends)
@@ -60,14 +59,21 @@ def read_edge_list(text: str, layout: Layout) -> Edges:
         )
     how = f"an edge list below {layout.titles} line(s) of text" if layout.titles else "an edge list"
     how += f", less {layout.width - 3} further column(s)" if layout.width > 3 and not layout.has_header else ""
+    if not layout.numbered and len({name.casefold() for name in names}) < len(names):
+        how += ", whose names that differ only in letter case are different nodes"
     return Edges(int(nodes), first, second, weights, how)
 
 
-def _without_comments(body: str, layout: Layout) -> str:
-    if "#" not in body and "%" not in body:
-        return body
-    after_an_edge = "#.*" if layout.numbered else r"[ \t]# .*" if layout.separator == SPACE else "(?!)"
-    return re.sub(after_an_edge, "", COMMENT_LINE.sub("", body))
+def _tidied(body: str, layout: Layout) -> str:
+    """Remove comments, and empty cells at the ends of lines. Between separators, a # may be part of a name."""
+    separator, body = re.escape(layout.separator), body.rstrip() + "\n"
+    if "#" in body or "%" in body:
+        body = COMMENT_LINE.sub("", body)
+        if layout.numbered or layout.separator == SPACE:
+            body = re.sub(r"#(?<![^\s,;|]#).*" if layout.numbered else r"#(?<=\s#) .*", "", body)
+    if layout.separator != SPACE and any(f"{layout.separator}{rest}\n" in body for rest in ("", " ", '""')):
+        body = re.sub(rf'{separator}(?<!{separator}{separator})(?:[ {separator}]|"")*+\n', "\n", body)
+    return body
 
 
 def _table(body: str, layout: Layout, as_text: bool) -> pd.DataFrame:
@@ -77,7 +83,7 @@ def _table(body: str, layout: Layout, as_text: bool) -> pd.DataFrame:
         raise ValueError("it is not text throughout")
     try:
         table = pd.read_csv(
-            io.BytesIO(layout.separator.join("0" * layout.cells).encode() + b"\n" + content),  # a row of full width
+            io.BytesIO(layout.separator.join("0" * layout.width).encode() + b"\n" + content),  # a row of full width
             sep=r"\s+" if layout.separator == SPACE else layout.separator,
             decimal="," if layout.separator != "," and b"," in content else ".",
             dtype=dict.fromkeys(ends, object) if as_text else None,

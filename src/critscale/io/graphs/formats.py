@@ -41,6 +41,12 @@ LABELLED_MATRIX = Format(
     (),
     python='graph = nx.from_numpy_array(pd.read_csv(path, sep=separator or r"\\s+", index_col=0).fillna(0).to_numpy())',
 )
+METIS = Format(
+    "METIS",
+    (".metis",),
+    python='rows = [line.split() for line in open(path) if not line.startswith("%")][1:]  # without weights\n'
+    "graph = nx.Graph({node: list(map(int, row)) for node, row in enumerate(rows, 1)})",
+)
 NOT_READ = (
     ADJACENCY_LIST,
     Format("GEXF", (".gexf",), r"(<\?xml[^>]*>)?<gexf\b", "graph = nx.read_gexf(path)"),
@@ -59,12 +65,7 @@ NOT_READ = (
         r"p +(edge|col|sp) +\d+ +\d+",
         'graph = nx.Graph(line.split()[1:3] for line in open(path) if line.startswith(("e ", "a ")))',
     ),
-    Format(
-        "METIS",
-        (".metis",),
-        python='rows = [line.split() for line in open(path) if not line.startswith("%")][1:]  # without weights\n'
-        "graph = nx.Graph({node: list(map(int, row)) for node, row in enumerate(rows, 1)})",
-    ),
+    METIS,
     Format(
         "JSON",
         (".json",),
@@ -106,6 +107,8 @@ def neighbour_table(rows: list[list[str]], edge_rows: list[list[str]]) -> Format
         return ADJACENCY_MATRIX
     if len(rows) > 3 and len(rows[1]) == len(rows) and rows[0][1 - len(rows) :] == [cells[0] for cells in rows[1:]]:
         return LABELLED_MATRIX
+    if _is_metis(edge_rows):
+        return METIS
     return ADJACENCY_LIST if _lists_neighbours(edge_rows) else None
 
 
@@ -120,6 +123,14 @@ def _is_matrix(rows: list[list[str]]) -> bool:
     return len(rows) > 2 and (
         all(node_number(cells[n]) == 0 for n, cells in enumerate(rows)) or (len(rows) > 3 and is_symmetric)
     )
+
+
+def _is_metis(rows: list[list[str]]) -> bool:
+    """The counts of nodes and edges stand above one row of neighbours for each node. Only the top may be given."""
+    if len(rows) < 4 or len(rows[0]) != 2 or not all(cell.isdecimal() for cells in rows for cell in cells):
+        return False
+    counts = [str(len(rows) - 1), f"{sum(map(len, rows[1:])) / 2:g}"]
+    return (rows[0] == counts and counts[0] != counts[1]) or 2 * sum(len(cells) > 3 for cells in rows) > len(rows)
 
 
 def _lists_neighbours(rows: list[list[str]]) -> bool:

@@ -10,7 +10,7 @@ from critscale.io.graphs.formats import EDGE_LIST, Format, format_of, neighbour_
 from critscale.io.text import COMMENT, SPACE, is_binary, open_text
 
 SNIFFED_LINES, SNIFFED_CHARACTERS, HEADER_ROWS = 2000, 200_000, 10
-MOST_COLUMNS = 8
+MOST_COLUMNS, MOST_NAMED_COLUMNS = 8, 1000
 """Wider rows without a header are samples or lists of neighbours, not edges."""
 NODE_HEADING = re.compile(
     r"(source|target|from|to|src|dst)([ _]?(node|id|name|vertex)\w*)?|from_\w+|(node|vertex|id)[ _]?[012abijuv]|[uvij]",
@@ -18,6 +18,9 @@ NODE_HEADING = re.compile(
 )
 WEIGHT_HEADING = re.compile(r"(edge[ _]?)?(weights?|w|value|j|coupling)( *[(\[].*)?", re.IGNORECASE)
 DECIMAL_COMMA = re.compile(r"[^\s,;]+ +[^\s,;]+ +\d+(,\d+)?([eE][-+]?\d+)?")
+
+Rows = dict[int, list[str]]
+"""The cells of each line that is neither empty nor a comment, by the line's index."""
 
 
 @dataclass(frozen=True)
@@ -32,8 +35,7 @@ class Layout:
     columns: tuple[int, ...] = (0, 1, 2)
     """The positions of both nodes, and of the weight if there is one."""
     width: int = 3
-    cells: int = 3
-    """The number of columns that may hold something, and that number with the empty ones after them."""
+    """The number of columns that may hold something."""
     has_header: bool = False
     numbered: bool = False
     bipartite: bool = False
@@ -53,7 +55,7 @@ def detect(path: Path) -> Layout:
         n: line.strip("\r\n") for n, line in enumerate(top) if line.strip(' \t\r\n;,"') and not COMMENT.match(line)
     }
     separator = max(("\t", ";", ",", "|", SPACE), key=lambda mark: _merit(list(lines.values()), mark))
-    rows = {n: cells_of(re.sub(r"(?<=\d)\s*#.*", "", line), separator) for n, line in lines.items()}
+    rows = {n: cells_of(re.sub(r"\s#\s.*|(?<=\d)\s#\D.*", "", line), separator) for n, line in lines.items()}
     return _edge_list(rows, separator, top)
 
 
@@ -79,43 +81,35 @@ def _are_numbered(pairs: list[list[str]], rows: int) -> bool:
     return 2 * sum(all(node_number(end) is not None and end[0] != "-" for end in pair) for pair in pairs) > rows
 
 
-def _edge_list(rows: dict[int, list[str]], separator: str, top: list[str]) -> Layout:
-    mentions, first_rows = Counter(cell for cells in rows.values() for cell in cells), list(rows)[:HEADER_ROWS]
-    headers = (
-        n
-        for n in first_rows
-        if (at := _named_columns(rows[n])) and mentions[rows[n][at[0]]] == mentions[rows[n][at[1]]] == 1
-    )
-    header = next(headers, -1)
+def _edge_list(rows: Rows, separator: str, top: list[str]) -> Layout:
+    header = _header(rows)
     body = {n: cells for n, cells in rows.items() if n > header}
-    sample = list(body.values())[len(body) // 2 :]
-    used = sorted({column for cells in sample for column, cell in enumerate(cells) if cell})
-    if len(used) > 2 and _has_row_names(rows, used, top):
-        used = used[1:]
-    columns = used[:3] if len(used) > 2 or not used else [*used, used[-1] + 1]
-    if header >= 0:
-        columns = [column + (used[:1] == [1] and bool(rows[header][0])) for column in _named_columns(rows[header])]
+    used = sorted({c for cells in list(body.values())[len(body) // 2 :] for c, cell in enumerate(cells) if cell})
+    if len(used) < 2 or used[-1] > MOST_NAMED_COLUMNS:
+        raise ValueError("it has no rows of two nodes")
+    columns = _columns(rows, header, used, quoted=top[max(rows)].startswith('"'))
     ends = {n: [cells[c] if c < len(cells) else "" for c in columns[:2]] for n, cells in body.items()}
     numbered = _are_numbered(list(ends.values()), len(ends))
     recurring = Counter(end for pair in ends.values() for end in pair)
 
     def is_edge(n: int) -> bool:
+        """Whether a line is meant as an edge, even a faulty one, and is no title."""
+        if header >= 0:
+            return any(node_number(end) is not None if numbered else end for end in ends[n])
         if numbered:
             return node_number(ends[n][0]) is not None or (recurring[ends[n][0]] > 1 and all(ends[n]))
-        others = [cell for column, cell in enumerate(body[n]) if cell and column > columns[1]]
-        is_plain = all(ends[n]) and (header >= 0 or not others or bool(re.match(r"[-+.\d#]", others[0])))
-        return is_plain or any(recurring[cell] > 1 for cell in body[n] if cell)
+        weight = "".join(body[n][columns[2] :][:1]) or "1"
+        return bool(all(ends[n]) and NUMBER.match(weight)) or any(recurring[cell] > 1 for cell in body[n] if cell)
 
     start = next(filter(is_edge, body), None)
     if header < 0 and (table := neighbour_table(list(body.values()), [body[n] for n in body if n >= (start or 0)])):
         return Layout(table, separator)
-    if start is None or len(used) < 2 or (header < 0 and len(used) > MOST_COLUMNS):
+    if start is None or (header < 0 and len(used) > MOST_COLUMNS):
         raise ValueError("it has no rows of two nodes")
-    if not numbered and any(
-        NUMBER.fullmatch(end) and node_number(end) is None for n in ends if n >= start for end in ends[n]
-    ):
+    names = (end for n in ends if n >= start and not numbered for end in ends[n])
+    if any(NUMBER.fullmatch(name) and node_number(name) is None for name in names):
         raise ValueError("it has fractions or rounded numbers where the two nodes belong, first in each row")
-    width = max(used[-1], *columns, len(rows.get(header, ())) - 1) + 1
+    width = max(used[-1], *columns, *(c for c, cell in enumerate(rows.get(header, ())) if cell)) + 1
     return Layout(
         EDGE_LIST,
         separator,
@@ -123,15 +117,27 @@ def _edge_list(rows: dict[int, list[str]], separator: str, top: list[str]) -> La
         titles=sum(n < start for n in rows),
         columns=tuple(columns),
         width=width,
-        cells=max(width, *map(len, body.values())),
         has_header=header >= 0,
         numbered=numbered,
         bipartite=bool(re.match(r"%\s*bip\b", top[0])),
     )
 
 
-def _has_row_names(rows: dict[int, list[str]], used: list[int], top: list[str]) -> bool:
-    """Whether the first column labels the rows. pandas leaves its heading empty, and R leaves it out."""
-    heading, *others = rows.values()
-    is_distinct = len({cells[0] for cells in others}) == len(others) and used[0] == 0
-    return is_distinct and (not heading[0] or (len(heading) == used[-1] and top[max(rows)].startswith('"')))
+def _header(rows: Rows) -> int:
+    """Return the line that names the two columns of nodes, or -1. Nodes that have such names occur again."""
+    mentions = Counter(cell for cells in rows.values() for cell in cells)
+    named = ((n, _named_columns(rows[n])[:2]) for n in list(rows)[:HEADER_ROWS])
+    return next((n for n, columns in named if {mentions[rows[n][c]] for c in columns} == {1}), -1)
+
+
+def _columns(rows: Rows, header: int, used: list[int], quoted: bool) -> list[int]:
+    """A first column may only label the rows. pandas leaves its heading empty, and R leaves the heading out."""
+    heading, *others = [cells for n, cells in rows.items() if n >= header and sum(map(bool, cells)) > 1] or [[""]]
+    is_distinct = len(used) > 2 and used[0] == 0 and len({cells[0] for cells in others}) == len(others)
+    is_short = is_distinct and len(heading) == used[-1]
+    if header < 0:
+        has_labels = (is_distinct and not heading[0]) or (is_short and quoted)
+        return [*used[has_labels:], used[-1] + 1][:3]
+    if is_short and not quoted and all(cells[0] == str(n) for n, cells in enumerate(others, 1)):
+        raise ValueError("its first column may number the rows or hold nodes; give every column a heading")
+    return [column + (is_short and quoted) for column in _named_columns(rows[header])]
