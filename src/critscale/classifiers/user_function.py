@@ -90,6 +90,7 @@ def check_same_direction(readers: Mapping[int, FunctionReader]) -> None:
 def _trial_configurations(model: Model, sites: int) -> Array:
     """Aligned configurations in various directions, followed by as many random ones."""
     rng, count = np.random.default_rng(0), min(max(TRIAL_SPINS // sites, FEWEST_TRIALS), MOST_TRIALS)
+    random: Array
     if isinstance(model, ColourModel):
         colours, vacancy = np.split(model.palette.values, [model.palette.exchanged])
         aligned = np.resize(colours, (count, 1))
@@ -144,7 +145,7 @@ def _are_probabilities(values: Floats) -> bool:
 
 def _differ(first: Floats, second: Floats) -> bool:
     """One output may differ, because rounding can take a step function across its edge."""
-    return np.count_nonzero(np.abs(first - second) > ROUNDING) > 1
+    return int(np.count_nonzero(np.abs(first - second) > ROUNDING)) > 1
 
 
 def _no_probability(returned: str) -> CritscaleError:

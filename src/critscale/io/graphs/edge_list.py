@@ -20,43 +20,30 @@ COMMENT_LINE = re.compile(rf"^(?=[ \t]*[#%]){COMMENT.pattern}.*", re.MULTILINE)
 def read_edge_list(text: str, layout: Layout) -> Edges:
     """Every line below the start must be an edge, a comment or empty."""
 
-    def refuse(rows: Array | pd.Series, complaint: str) -> None:
-        if rows.any():
-            line = layout.start + table.index[np.argmax(rows)]
-            raise ValueError(f"line {line} " + complaint.format(text.split("\n", line)[line - 1].strip()[:40]))
+    def refuse(faulty: Array, complaint: str, remedy: str = "correct or remove it") -> None:
+        if faulty.any():
+            number = layout.start + table.index[np.argmax(faulty)]
+            line = text.split("\n", number)[number - 1].strip()
+            raise ValueError(f"line {number} {complaint} ({line[:40]!r}); {remedy}")
 
-    body = _tidied(without_python(text.split("\n", layout.start)[-1], layout.separator), layout)
-    marks = (mark for mark in {"\n", " ", "\t", '"', layout.separator} if mark in body)
-    is_padded = PADDED.match(body) or any(re.search(re.escape(mark) + PADDED.pattern, body) for mark in marks)
-    table = _table(body, layout, as_text=not layout.numbered or bool(is_padded))
-    ends = table[list(layout.columns[:2])].to_numpy().T.ravel()
-    if ends.dtype.kind == "O":
-        codes, cells = pd.factorize(ends)
-        ends = np.array([*_nodes([str(cell).strip() for cell in cells], layout, text), None], object)
-        ranks, names = pd.factorize(ends, sort=True)
-        codes = ranks[codes]
-    else:
-        codes, names = pd.factorize(ends, sort=True)
+    body = _without_comments(without_python(text.split("\n", layout.start)[-1], layout.separator), layout)
+    table = _table(body, layout, as_text=not layout.numbered or _has_leading_zeros(body, layout.separator))
+    codes, names = _numbering(np.concatenate([table[column] for column in layout.columns[:2]]), layout, text)
     (first, second), nodes = codes.reshape(2, -1), len(names)
-    refuse(np.minimum(first, second) < 0, "is not two nodes ({!r})")
+    refuse(np.minimum(first, second) < 0, "is not two nodes")
     third = table[layout.columns[2]] if len(layout.columns) > 2 else pd.Series()
     weights = as_weights(third.to_numpy() if third.dtype.kind in "if" else third.tolist())
+    header = "the header source, target" if weights is None else "the header source, target, weight"
     if layout.separator == SPACE and not (layout.numbered or layout.has_header):
-        is_word = third.notna() & (weights is None or np.isnan(weights))
-        refuse(is_word, "has over two names ({!r}); put names with spaces in quotes, or add the header 'source target'")
+        is_word = third.notna().to_numpy() & (weights is None or np.isnan(weights))
+        refuse(is_word, "has over two names", f"put names with spaces in quotes, or add {header}")
     if layout.bipartite:  # KONECT numbers the two sides apart
         first, second = (pd.factorize(side, sort=True)[0] for side in (first, second))
         second, nodes = second + first.max() + 1, first.max() + second.max() + 2
     elif not layout.has_header and len(first) > 3:
         are_counts = [names[first[0]], names[second[0]]] == [nodes, len(first) - 1]
         is_apart = not layout.numbered and np.isin(codes, [first[0], second[0]]).sum() == 2 and nodes < len(codes)
-        header = layout.separator.join(["source", "target", "weight"][: 2 if weights is None else 3]).replace(
-            "\t", "<tab>"
-        )
-        refuse(
-            np.array([are_counts or is_apart]),
-            f"may be a header or an edge ({{!r}}); remove it, or put '{header}' above it",
-        )
+        refuse(np.array([are_counts or is_apart]), "may be a header or an edge", f"remove it, or put {header} above it")
     how = f"an edge list below {layout.titles} line(s) of text" if layout.titles else "an edge list"
     how += f", less {layout.width - 3} further column(s)" if layout.width > 3 and not layout.has_header else ""
     if not layout.numbered and len({name.casefold() for name in names}) < len(names):
@@ -64,28 +51,30 @@ def read_edge_list(text: str, layout: Layout) -> Edges:
     return Edges(int(nodes), first, second, weights, how)
 
 
-def _tidied(body: str, layout: Layout) -> str:
-    """Remove comments, and empty cells at the ends of lines. Between separators, a # may be part of a name."""
-    separator, body = re.escape(layout.separator), body.rstrip() + "\n"
-    if "#" in body or "%" in body:
-        body = COMMENT_LINE.sub("", body)
-        if layout.numbered or layout.separator == SPACE:
-            body = re.sub(r"#(?<![^\s,;|]#).*" if layout.numbered else r"#(?<=\s#) .*", "", body)
-    if layout.separator != SPACE and any(f"{layout.separator}{rest}\n" in body for rest in ("", " ", '""')):
-        body = re.sub(rf'{separator}(?<!{separator}{separator})(?:[ {separator}]|"")*+\n', "\n", body)
-    return body
+def _without_comments(body: str, layout: Layout) -> str:
+    """In a list of names between commas or tabs, a # may be part of a name, so only whole lines are comments."""
+    if "#" not in body and "%" not in body:
+        return body
+    after_an_edge = r"#(?<![^\s,;|]#).*" if layout.numbered else r"#(?<=\s#) .*"
+    body = COMMENT_LINE.sub("", body)
+    return re.sub(after_an_edge, "", body) if layout.numbered or layout.separator == SPACE else body
+
+
+def _has_leading_zeros(body: str, separator: str) -> bool:
+    marks = (mark for mark in {"\n", " ", "\t", '"', separator} if mark in body)
+    return bool(PADDED.match(body)) or any(re.search(re.escape(mark) + PADDED.pattern, body) for mark in marks)
 
 
 def _table(body: str, layout: Layout, as_text: bool) -> pd.DataFrame:
     """Return the rows that are not empty, indexed by their line. Nodes are text unless numbers hold them exactly."""
-    ends, content = list(layout.columns[:2]), body.rstrip().encode()
-    if b"\0" in content:  # pandas would end a name there
+    ends, separator, body = layout.columns[:2], layout.separator, body.rstrip() if '"' in body else body
+    if "\0" in body:  # pandas would end a name there
         raise ValueError("it is not text throughout")
     try:
         table = pd.read_csv(
-            io.BytesIO(layout.separator.join("0" * layout.width).encode() + b"\n" + content),  # a row of full width
-            sep=r"\s+" if layout.separator == SPACE else layout.separator,
-            decimal="," if layout.separator != "," and b"," in content else ".",
+            io.BytesIO(f"{separator.join('0' * layout.width)}\n{body}".encode()),  # the first row sets the width
+            sep=r"\s+" if separator == SPACE else separator,
+            decimal="," if separator != "," and "," in body else ".",
             dtype=dict.fromkeys(ends, object) if as_text else None,
             header=None,
             keep_default_na=False,
@@ -95,17 +84,34 @@ def _table(body: str, layout: Layout, as_text: bool) -> pd.DataFrame:
             low_memory=False,
         )
     except pd.errors.ParserError as error:
+        empty_cells = rf'(?m)[{separator}](?<![{separator}]{{2}})(?:[ {separator}]|"")*+$'
+        if (trimmed := re.sub(empty_cells, "", body)) != body:
+            return _table(trimmed, layout, as_text)
         if wide := re.search(r"in line (\d+), saw", str(error)):
             raise ValueError(f"line {layout.start + int(wide[1]) - 1} has more cells than the others") from None
         raise ValueError("a quotation mark is never closed") from None
-    if b'"' in content and len(table) != content.count(b"\n") + 2:
+    if '"' in body and len(table) != body.count("\n") + 2:
         raise ValueError("a cell in quotation marks runs over several lines")
-    table = table.iloc[1:].dropna(how="all")
-    values = table[ends].to_numpy()
-    is_exact = values.dtype.kind == "i" or (
-        values.dtype.kind == "f" and np.all(np.abs(values) < ROUNDED) and not np.any(values % 1)
-    )
-    return table if as_text or is_exact else _table(body, layout, as_text=True)
+    table = table.iloc[1:].dropna(how="all") if table[ends[0]].hasnans else table.iloc[1:]
+    values = np.concatenate([table[column] for column in ends])
+    is_whole = values.dtype.kind == "f" and np.all((np.abs(values) < ROUNDED) & (values == np.floor(values)))
+    return table if as_text or is_whole or values.dtype.kind == "i" else _table(body, layout, as_text=True)
+
+
+def _numbering(ends: Array, layout: Layout, text: str) -> tuple[Array, Array]:
+    """Return each end's rank among the sorted nodes, or -1 where it is no node, and those nodes.
+
+    A stored run knows its graph by this numbering.
+    """
+    if ends.dtype.kind == "O":
+        codes, cells = pd.factorize(ends)
+        nodes = _nodes([cell.strip() for cell in cells], layout, text)
+        ranks, names = pd.factorize(np.array([*nodes, None], object), sort=True)
+        return ranks[codes], names
+    if ends.dtype.kind == "i" and 0 <= ends.min() <= ends.max() < 4 * len(ends):  # a table is faster than hashing
+        is_node = np.bincount(ends) > 0
+        return (np.cumsum(is_node) - 1)[ends], np.flatnonzero(is_node)
+    return pd.factorize(ends, sort=True)
 
 
 def _nodes(cells: list[str], layout: Layout, text: str) -> list[int | None] | list[str | None]:
