@@ -117,6 +117,8 @@ LAYOUTS = {
     "dict.csv": (lambda g: "\n".join(nx.generate_edgelist(g, ",")), SPACELESS),
     "weights.edges": (lambda g: "\n".join(nx.generate_edgelist(g, data=["weight"])), SPACELESS),
     "scipy.mtx": (lambda g: saved(scipy.io.mmwrite, nx.to_scipy_sparse_array(g, dtype=float)), ["numbers"]),
+    "array.mtx": (lambda g: saved(scipy.io.mmwrite, nx.to_numpy_array(g)), ["numbers"]),
+    "upper.mtx": (lambda g: saved(scipy.io.mmwrite, np.triu(nx.to_numpy_array(g))), ["numbers"]),
     "igraph.gml": (gml, ANY),
     "networkx.gml": (lambda g: "\n".join(nx.generate_gml(g, str)), ANY),
     "networkx.graphml": (lambda g: "\n".join(nx.generate_graphml(g)), ANY),

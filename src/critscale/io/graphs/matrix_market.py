@@ -1,26 +1,47 @@
-"""Reading Matrix Market files."""
+"""Reading Matrix Market files. SciPy's reader drops the entry `1 2.0 5`, and crashes on some wrong shapes."""
 
 import io
 import re
 
-from critscale.io.graphs.edges import Edges, edges_of_matrix
+import numpy as np
 
-TOP = re.compile(r"%%MatrixMarket(.*)(?:\s*+%.*)*+\s*", re.IGNORECASE)
-PLAIN = b"0123456789.eE+- \t\n"
+from critscale.io.graphs.edges import MOST_NODES, Edges, edges_of_matrix
+
+TOP = re.compile(
+    r"%%MatrixMarket\s+matrix\s+(coordinate|array)\s+(real|double|integer|unsigned-integer|pattern)\s+"
+    r"(general|symmetric|hermitian|skew-symmetric)(?:\s*+%.*)*+\s++(\d+)\s+(\d+)[^\S\n]*(\d*).*",
+    re.IGNORECASE,
+)
 
 
 def read_matrix_market(text: str) -> Edges:
-    """SciPy ends a number at the first character that it does not expect, so 0,5 would be no edge."""
-    from scipy.io import mmread
+    from scipy.sparse import coo_array
 
-    top = TOP.search(text)
-    if not top:
-        raise ValueError("it lacks the line that starts with %%MatrixMarket")
-    body = text[top.end() :].encode()
-    if body.translate(None, PLAIN):
-        body = re.sub(rb"%.*\n?", b"", body).translate(bytes.maketrans(b",dD", b".ee"))
-    if stray := body.translate(None, PLAIN):
-        entry = body.count(b"\n", 0, body.find(stray[:1]))
-        raise ValueError(f"its entry {entry} is not made of numbers")
-    banner = " ".join(["%%MatrixMarket", *top[1].lower().replace("integer", "real").split()])
-    return edges_of_matrix(mmread(io.BytesIO(b"%s\n%s\n" % (banner.encode(), body))), "Matrix Market")
+    if not (top := TOP.search(text)):
+        raise ValueError("it does not start like '%%MatrixMarket matrix coordinate real general' and a line of sizes")
+    form, field, symmetry, *sizes = (word.lower() for word in top.groups())
+    nodes, width, count = (int(size or 0) for size in sizes)
+    if not nodes == width <= MOST_NODES:
+        raise ValueError(f"its matrix is {nodes} by {width}; give a square one of at most {MOST_NODES:,} rows")
+    skew, columns = symmetry == "skew-symmetric", 1 if form == "array" else 2 if field == "pattern" else 3
+    if form == "array":  # column by column, and of a symmetric matrix only the lower triangle
+        count = nodes**2 if symmetry == "general" else nodes * (nodes + (-1 if skew else 1)) // 2
+    body = text[top.end() :].replace(",", ".").replace("D", "e").replace("d", "e")
+    has_entries = re.search(r"^[^\S\n]*[^\s%]", body, re.MULTILINE)
+    table = np.loadtxt(io.StringIO(body), comments="%", ndmin=2) if has_entries else np.empty((0, columns))
+    if len(table) != count or table.shape[1] < columns or (form == "array" and table.shape[1] > 1):
+        raise ValueError(
+            f"it should have {count} entries of {columns} number(s), and has {len(table)} of {table.shape[1]}"
+        )
+    if form == "array":
+        second, first = np.divmod(np.arange(count), nodes) if symmetry == "general" else np.triu_indices(nodes, skew)
+    elif np.all((ends := table[:, :2] - 1) == np.floor(ends.clip(0, nodes - 1))):
+        first, second = ends.astype(np.int32).T
+    else:
+        raise ValueError(f"an entry's row or column is no whole number from 1 to {nodes}")
+    values = np.ones(count) if columns == 2 else table[:, columns - 1]
+    if symmetry != "general":
+        off = first != second
+        first, second = np.r_[first, second[off]], np.r_[second, first[off]]
+        values = np.r_[values, -values[off] if skew else values[off]]
+    return edges_of_matrix(coo_array((values, (first, second)), (nodes, nodes)), "Matrix Market")
