@@ -133,6 +133,7 @@ def edges_and_weights(path):
         ("r.txt", "99999 1e+05\n100000 100001\n", None),
         ("nested.txt", "((0, 0), 'a') ((0, 0), 'b') {}\n((0, 0), 'b') ((0, 1), 'a') {}\n", None),
         ("numpy.txt", "0 1 {'c': (1, 2), 'weight': np.float64(0.5)}\n1 2 {'old_weight': 3}\n", [0.5, -1]),
+        ("stray.txt", "1 2 {}\n{'c': 1}\n2 3 {}\n", None),
         ("accents.csv", "Ann,Jos\u00e9\nJose\u0301,Zoe\n", None),
         ("offset.csv", ",My graph\n,source,target\n,1,2\n,2,3\n", None),
         ("couplings.txt", "i j J\n0 1 1.5D0 # strong\n1 2 5D-1\n", [1.5, 0.5]),

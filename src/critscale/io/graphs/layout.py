@@ -56,7 +56,7 @@ def detect(path: Path) -> Layout:
     }
     separator = max(("\t", ";", ",", "|", SPACE), key=lambda mark: _merit(list(lines.values()), mark))
     rows = {n: cells_of(re.sub(r"\s#\s.*|(?<=\d)\s#\D.*", "", line), separator) for n, line in lines.items()}
-    return _edge_list(rows, separator, top)
+    return _edge_list({n: cells for n, cells in rows.items() if any(cells)}, separator, top)
 
 
 def _merit(lines: list[str], separator: str) -> tuple[bool, bool, bool]:

@@ -12,9 +12,15 @@ TOP = re.compile(
     r"(general|symmetric|hermitian|skew-symmetric)(?:\s*+%.*)*+\s++(\d+)\s+(\d+)[^\S\n]*(\d*).*",
     re.IGNORECASE,
 )
+CLEAN = {
+    columns: re.compile(rf"(?:\n[0-9]++ [0-9]++{value})*+\n")
+    for columns, value in ((2, ""), (3, r" -?[0-9]*+\.?+[0-9]*+(?<=[0-9])(?:[eE][-+]?[0-9]++)?+"))
+}
+"""Entries that SciPy reads rightly, and several times faster, by their number of columns."""
 
 
 def read_matrix_market(text: str) -> Edges:
+    from scipy.io import mmread
     from scipy.sparse import coo_array
 
     if not (top := TOP.search(text)):
@@ -26,6 +32,10 @@ def read_matrix_market(text: str) -> Edges:
     skew, columns = symmetry == "skew-symmetric", 1 if form == "array" else 2 if field == "pattern" else 3
     if form == "array":  # column by column, and of a symmetric matrix only the lower triangle
         count = nodes**2 if symmetry == "general" else nodes * (nodes + (-1 if skew else 1)) // 2
+    elif count and CLEAN[columns].fullmatch(text, top.end()) and text.count("\n", top.end(), -1) == count:
+        banner = f"%%MatrixMarket matrix coordinate {'real' if columns == 3 else field} {symmetry}"
+        clean = f"{banner}\n{nodes} {nodes} {count}{text[top.end() :]}"
+        return edges_of_matrix(mmread(io.BytesIO(clean.encode())), "Matrix Market")
     body = text[top.end() :].replace(",", ".").replace("D", "e").replace("d", "e")
     has_entries = re.search(r"^[^\S\n]*[^\s%]", body, re.MULTILINE)
     table = np.loadtxt(io.StringIO(body), comments="%", ndmin=2) if has_entries else np.empty((0, columns))
