@@ -134,6 +134,7 @@ def edges_and_weights(path):
         ("nested.txt", "((0, 0), 'a') ((0, 0), 'b') {}\n((0, 0), 'b') ((0, 1), 'a') {}\n", None),
         ("numpy.txt", "0 1 {'c': (1, 2), 'weight': np.float64(0.5)}\n1 2 {'old_weight': 3}\n", [0.5, -1]),
         ("stray.txt", "1 2 {}\n{'c': 1}\n2 3 {}\n", None),
+        ("hashes.txt", "12e34 ab01\nab01 ff3c\n", None),
         ("accents.csv", "Ann,Jos\u00e9\nJose\u0301,Zoe\n", None),
         ("offset.csv", ",My graph\n,source,target\n,1,2\n,2,3\n", None),
         ("couplings.txt", "i j J\n0 1 1.5D0 # strong\n1 2 5D-1\n", [1.5, 0.5]),
@@ -209,7 +210,9 @@ def test_a_regular_graphs_adjacency_list_is_not_taken_for_weighted_edges(tmp_pat
     assert as_system(written(tmp_path, "w.txt", "".join(f"{n} {(n + 1) % 9} 2\n" for n in range(9))), True).loops == 0
 
 
-@pytest.mark.parametrize("text", ["0.5 -1.2\n0.25 -1.3\n", "1 0 1 1 0 1 1 1 0 1\n" * 30, "m\n1\n0\n", ""])
+@pytest.mark.parametrize(
+    "text", ["0.5 -1.2\n0.25 -1.3\n", "1 0 1 1 0 1 1 1 0 1\n" * 30, "8 0.22D+01\n8 0.23D+01\n", "m\n1\n0\n", ""]
+)
 def test_samples_are_no_graph(tmp_path, text):
     assert not is_graph_file(written(tmp_path, "samples.txt", text))
 

@@ -17,6 +17,7 @@ NODE_HEADING = re.compile(
     re.IGNORECASE,
 )
 WEIGHT_HEADING = re.compile(r"(edge[ _]?)?(weights?|w|value|j|coupling)( *[(\[].*)?", re.IGNORECASE)
+FRACTION = re.compile(r"[-+]?\d*[.,]\d+([ed][-+]?\d+)?", re.IGNORECASE)
 DECIMAL_COMMA = re.compile(r"[^\s,;]+ +[^\s,;]+ +\d+(,\d+)?([eE][-+]?\d+)?")
 
 Rows = dict[int, list[str]]
@@ -107,7 +108,7 @@ def _edge_list(rows: Rows, separator: str, top: list[str]) -> Layout:
     if start is None or (header < 0 and len(used) > MOST_COLUMNS):
         raise ValueError("it has no rows of two nodes")
     names = (end for n in ends if n >= start and not numbered for end in ends[n])
-    if any(NUMBER.fullmatch(name) and node_number(name) is None for name in names):
+    if any(FRACTION.fullmatch(name) and node_number(name) is None for name in names):
         raise ValueError("it has fractions or rounded numbers where the two nodes belong, first in each row")
     width = max(used[-1], *columns, *(c for c, cell in enumerate(rows.get(header, ())) if cell)) + 1
     return Layout(

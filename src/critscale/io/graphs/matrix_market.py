@@ -9,7 +9,7 @@ from critscale.io.graphs.edges import MOST_NODES, Edges, edges_of_matrix
 
 TOP = re.compile(
     r"%%MatrixMarket\s+matrix\s+(coordinate|array)\s+(real|double|integer|unsigned-integer|pattern)\s+"
-    r"(general|symmetric|hermitian|skew-symmetric)(?:\s*+%.*)*+\s++(\d+)\s+(\d+)[^\S\n]*(\d*).*",
+    r"(general|symmetric|hermitian|skew-symmetric).*+(?:\s*+%.*)*+\s++(\d+)\s+(\d+)[^\S\n]*(\d*).*",
     re.IGNORECASE,
 )
 CLEAN = {
