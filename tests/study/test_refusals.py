@@ -2,6 +2,7 @@
 
 import itertools
 
+import networkx as nx
 import numpy as np
 import pytest
 from exact import SQUARE_TC, cell_file, covers
@@ -78,3 +79,10 @@ def test_a_classifier_of_fixed_sizes_is_not_told_to_add_sizes(monkeypatch):
     result = critscale.find_tc("square", classifier={4: ordered, 6: ordered}, **STUDY | {"error": 1})
     assert "--sizes" not in " ".join(result.warnings)
     assert "it reads only its own" in " ".join(result.warnings)
+
+
+def test_a_graph_in_two_pieces_is_blamed_on_its_components():
+    graph = nx.disjoint_union(nx.complete_graph(12), nx.complete_graph(12))
+    result = critscale.find_tc(graph, error=0.1, seed=1)
+    assert result.tc is None
+    assert "2 components, the largest two with 12 and 12 nodes" in result.warnings[0]

@@ -10,6 +10,7 @@ from critscale.io.averages import Averages, read_averages
 from critscale.io.density import as_densities
 from critscale.io.detect import header_of
 from critscale.io.families import Where
+from critscale.io.graphs import is_graph_file
 from critscale.io.paths import axes_in
 from critscale.io.records import load_json, written_by_us
 from critscale.io.refusals import reading
@@ -19,7 +20,6 @@ from critscale.io.series import Data, Dataset, read_series
 from critscale.study.energy_check import with_checked_energies
 from critscale.study.screening import screen
 from critscale.systems.catalogue import SystemLike, as_system, names_a_system
-from critscale.systems.graph_files import is_graph_file
 from critscale.systems.lattice import Lattice
 from critscale.systems.system import System
 

@@ -9,7 +9,7 @@ from typing import Any
 from critscale.data.task import Round
 from critscale.errors import CritscaleError
 from critscale.models.universality import Scaling
-from critscale.scaling.advice import Asker, Need, refusal
+from critscale.scaling.advice import Asker, Need, Remark, refusal
 from critscale.scaling.analysis import analyse
 from critscale.scaling.outcome import Outcome
 from critscale.stats.tally import Observables
@@ -141,6 +141,8 @@ class Study:
         samples = (self.ledger if self.window else self.search.ledger).summary()
         needs = self._other_needs(analysis)
         remarks = [replace(remark, need=needs.get(remark.need, remark.need)) for remark in analysis.warnings]
+        if not analysis.crossover and (cause := _in_pieces(self.system.component_sizes)):
+            remarks = [cause]
         analysis = replace(analysis, warnings=remarks)
         asker = Asker.STUDY_OF_SIZES if self.sizes else Asker.STUDY
         origin = Origin(self.system.label, asker, samples, run, self.system.notes(), warnings, self.system.shape)
@@ -231,6 +233,19 @@ def inconclusive(pilot: Ledger, scaling: Scaling, one_size: bool = False) -> Out
         unfinished = refusal("the search for it has not finished", Need.PRECISION)
         return Outcome(analysis.curves if analysis else [], scaling, warnings=[unfinished])
     return analysis
+
+
+def _in_pieces(sizes: list[int]) -> Remark | None:
+    """Blame a graph's smaller components if their free turning can hide the peak of the largest one.
+
+    However cold it is, each adds its size squared to the variance of M. The peak is near 0.2 size^1.5 in mean field.
+    """
+    if len(sizes) < 2 or sum(size**2 for size in sizes[1:]) < 0.1 * sizes[0] ** 1.5:
+        return None
+    return Remark(
+        f"The graph has {len(sizes)} components, the largest two with {sizes[0]} and {sizes[1]} nodes. Each orders in "
+        "its own direction, so abs(m) fluctuates however cold it is, and shows no crossover. Give one component alone."
+    )
 
 
 def _error(analysis: Outcome) -> float | None:

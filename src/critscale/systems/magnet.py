@@ -95,6 +95,10 @@ class Magnet(System):
     def tree_estimates(self) -> dict[str, float]:
         return self.base.tree_estimates() if self.model == ISING else {}
 
+    @property
+    def component_sizes(self) -> list[int]:
+        return self.base.component_sizes
+
     def bytes_needed(self, size: int) -> int:
         return self.sites(size) * round(24 + 24 * self.degree(size) + 16 * len(self.model.spin_shape))
 

@@ -64,6 +64,11 @@ class System(ABC):
         """For a single graph: temperatures that formulas for tree-like graphs give, to show beside its crossover."""
         return {}
 
+    @property
+    def component_sizes(self) -> list[int]:
+        """For a single graph: the number of nodes in each connected component, largest first."""
+        return []
+
     def bytes_needed(self, size: int) -> int:
         return self.sites(size) * round(BYTES_PER_SITE + BYTES_PER_BOND_END * self.mean_degree())
 
