@@ -122,6 +122,39 @@ def test_a_second_parameter_in_the_names_of_files_is_noticed(tmp_path, data):
     assert np.allclose(read_averages(tmp_path / data, where=["h=0.2"]).y, family(0.102).y)
 
 
+def test_families_with_ranges_of_their_own_are_told_from_a_rounded_measurement():
+    with pytest.raises(CritscaleError, match="eta is a second parameter"):
+        read_averages(pd.concat([family(eta=1), family(0.2, GRID + 0.1, eta=2)]))
+    with pytest.raises(CritscaleError, match="eta is a second parameter"):
+        read_averages(pd.concat([family(eta=1), family(0.102, GRID + 0.001, eta=2)]))
+    assert len(read_averages(family().assign(effort=lambda frame: 1 + (frame.x > 0.1))).x) == 36
+
+
+@pytest.mark.parametrize(
+    ("header", "control", "y"),
+    [
+        ("p P dP", "p", "P"),
+        ("time S err", "time", "S"),
+        ("rate count err", "rate", "count"),
+        ("T tau dtau", "T", "tau"),
+    ],
+)
+def test_names_with_a_second_meaning_serve_where_nothing_else_does(header, control, y):
+    table = read_averages(family().set_axis(["L", *header.split()], axis=1))
+    assert (table.control, table.observable, table.error[0]) == (control, y, 1e-3)
+
+
+@pytest.mark.parametrize("names", [("P2", "P4"), ("T1", "T2")])
+def test_numbered_observables_are_no_wide_table(names):
+    frame = family().set_axis(["L", "g", *names], axis=1)
+    assert np.allclose(read_averages(frame, names={"x": "g", "y": names[0]}).y, family().y)
+
+
+def test_an_array_of_another_length_is_left_out_with_a_note(tmp_path):
+    np.savez(tmp_path / "a.npz", **family(), chi=[1, 2, 3])
+    assert read_averages(tmp_path / "a.npz").notes[0].startswith("chi in")
+
+
 def test_repeats_are_pooled():
     assert len(read_averages(TWO.rename(columns={"bias": "seed"})).x) == 72
     assert len(read_averages(TWO.rename(columns={"bias": "host"}).astype({"host": str})).x) == 72

@@ -56,6 +56,7 @@ def test_a_table_reads_the_same_however_it_was_saved(
         (CLEAN.replace("0.6400", "******", 1), r"line 4, column 3 has '\*+'"),
         ("L\tT\tU\tdU\n" + "1,024\t2\t1\t1\n" * 5, r"decimals or thousands"),
         (b"\x80\x04\x95\x00\x00", r"pickle is never opened"),
+        ("T,L=8,L=8,L=16,L=16\n2.1,0.5,0.01,0.6,0.01\n", r"two columns called L=16"),
         ("L,T,U,dU\n", r"no rows of numbers"),
         ("L,T,m,chi\n" + "".join(f"8,{n},{n / 9},{n * n}\n" for n in range(9)), r"several observables"),
     ],

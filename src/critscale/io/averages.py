@@ -60,6 +60,8 @@ def read_averages(
             problem = "holds samples" if OUR_MARK in table.columns else f"has over {MOST_POINTS} rows"
             raise CritscaleError(f"{source} {problem}; for samples use critscale analyze, and here give averages.")
         alike[tuple(table.columns)].append(table)
+        if table.spare:
+            notes.append(f"{', '.join(table.spare)} in {table.label} fit(s) no column's length, and went unused.")
     settings, kinds, parts = Settings(wanted), {}, []
     readings: dict[str, list[str]] = defaultdict(list)
     for tables in alike.values():
@@ -79,9 +81,10 @@ def read_averages(
     if len(kinds) != 1:
         problem = "do not all have the same columns" if kinds else "hold no table"
         raise CritscaleError(f"The files of {source} {problem}; give tables of one kind.")
-    settings.check(source, own_ranges=True)
+    points = pd.DataFrame(np.vstack(parts), columns=["size", "x", "y", "err"])
+    settings.check(source, points.groupby(["size", "x"])["y"].mean())
     (((size_role, control, *_), observable),) = kinds.items()
-    points = _tidied(pd.DataFrame(np.vstack(parts), columns=["size", "x", "y", "err"]), notes)
+    points = _tidied(points, notes)
     size, x, y = (points[column].to_numpy() for column in ("size", "x", "y"))
     error = points["err"].to_numpy() if "err" in points else None
     readings = {how: list(dict.fromkeys(labels)) for how, labels in readings.items()}

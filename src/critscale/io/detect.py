@@ -109,7 +109,8 @@ def _of_file(file: DataFile, request: Request, notes: list[str]) -> Iterator[Rea
 def _of_workbook(known: Table, sheets: dict[str, str], request: Request, notes: list[str]) -> Iterator[ReadSpec]:
     for name, text in sheets.items():
         columns = known.columns | constants({"sheet": name})
-        sheet = Table(f"{known.label}:{name}", "a sheet", columns, known.hints | labels_in(name))
+        hints = known.hints | labels_in(f"L{name}" if request.averages and name.isdecimal() else name)
+        sheet = Table(f"{known.label}:{name}", "a sheet", columns, hints)
         try:
             yield _of_text(sheet, partial(io.StringIO, text), request, notes)
         except NoTableError:

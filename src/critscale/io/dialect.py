@@ -108,7 +108,7 @@ def _as_header(line: str, separator: str, width: int, head: Rows) -> list[str] |
     like_r = len(own) == width - 1 and not _numbers(own) and len(set(row_names)) == len(row_names)
     return (
         ["", *own]
-        if like_r and (line.startswith('"') or row_names[:3] == ["1", "2", "3"]) and _known_names(own)
+        if like_r and (line.startswith('"') or "".join(row_names[:3]) in ("012", "123")) and _known_names(own)
         else None
     )
 

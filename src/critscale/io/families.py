@@ -15,10 +15,8 @@ from critscale.io.table import Table, as_numbers
 
 ALL = "all"
 """As a value of `where`: keep every row, because the column's values are repeats of one system."""
-FIELDS = ("h", "field", "bias", "delta")
-"""In a path, a whole number after any other name is taken to count runs."""
-SYSTEMS = ("system", "model", "lattice", "decoder", "code")
-"""Columns of text that name what was simulated."""
+PARAMETERS = ("h", "field", "bias", "delta", "system", "model", "lattice", "decoder", "code")
+"""Names that say what was simulated, and never count runs."""
 FEWEST_POINTS = 4
 """A family needs this many control values at a size to be a curve of its own."""
 
@@ -99,15 +97,16 @@ class Settings:
         else:
             self.measured.add(name)
 
-    def check(self, source: str, own_ranges: bool) -> None:
-        """Refuse data in which a parameter varies. `own_ranges` counts families whose ranges do not overlap."""
+    def check(self, source: str, observable: pd.Series | None = None) -> None:
+        """Refuse data in which a parameter varies. `observable` has the averages, by size and control value."""
         for name in sorted(self.values.keys() - self.measured):
             if len({value for *_, value in self.values[name]}) < 2:
                 continue
-            rows = pd.DataFrame(list(self.values[name]), columns=["size", "control", "value"]).dropna()
-            is_number = rows["value"].dtype.kind in "iuf"
-            counts_runs = name in self.in_paths and is_number and not (rows["value"] % 1).any() and name not in FIELDS
-            if not counts_runs and _is_scanned(rows, is_number or simplified(name) in SYSTEMS, own_ranges):
+            rows = pd.DataFrame(list(self.values[name]), columns=["size", "x", "value"]).dropna()
+            is_number, is_known = rows["value"].dtype.kind in "iuf", simplified(name) in PARAMETERS
+            if name in self.in_paths and is_number and not is_known and not (rows["value"] % 1).any():
+                continue  # such a number counts runs
+            if _is_scanned(rows, is_number, is_known, observable):
                 shown = set(map(_shown, rows["value"]))
                 raise CritscaleError(
                     f"In {source}, {name} is a second parameter ({_listed(shown)}); pick one family, like --where "
@@ -115,17 +114,28 @@ class Settings:
                 )
 
 
-def _is_scanned(rows: pd.DataFrame, is_physical: bool, own_ranges: bool) -> bool:
-    """A scanned parameter takes each value at many points, and several values at one point or along one size."""
+def _is_scanned(rows: pd.DataFrame, is_number: bool, is_known: bool, observable: pd.Series | None) -> bool:
+    """A scanned parameter takes each value at many points, and several values at one point or along one size.
+
+    Where the values have ranges of their own, as a rounded measurement has too, the observable must jump between them.
+    """
     if rows.empty or len(rows) < 2.5 * rows["value"].nunique():
         return False
-    if rows.duplicated(["size", "control"]).sum() >= (1 if is_physical else FEWEST_POINTS):
+    if rows.duplicated(["size", "x"]).sum() >= (1 if is_number or is_known else FEWEST_POINTS):
         return True
-    curves = rows.groupby(["size", "value"], sort=False)["control"].agg(["min", "max", "count"]).sort_values("min")
-    if not is_physical or curves["count"].min() < FEWEST_POINTS:
+    rows = rows.sort_values(["size", "x"])
+    same_size = rows["size"].diff() == 0
+    changes = same_size & (rows["value"] != rows["value"].shift())
+    if not changes.any() or is_known:
+        return bool(changes.any())
+    if not is_number or rows.groupby(["size", "value"], sort=False).size().min() < FEWEST_POINTS:
         return False
-    sizes = (own for _, own in curves.groupby("size") if len(own) > 1)
-    return any(own_ranges or (own["min"].to_numpy()[1:] < own["max"].to_numpy()[:-1]).any() for own in sizes)
+    if changes.sum() > same_size.sum() / 2:  # their grids interleave
+        return True
+    if observable is None:
+        return False
+    steps = rows.join(observable, on=["size", "x"])["y"].diff().abs()
+    return bool(steps[changes].median() > steps[same_size & ~changes].max())
 
 
 def _equal(values: Array, text: str) -> Array:

@@ -79,6 +79,8 @@ def _of_arrays(known: Table, arrays: Arrays, request: Request) -> ReadSpec:
         if array.dtype.names:
             records = array.whole().ravel()
             vectors |= {key: records[key] for key in array.dtype.names if records[key].ndim == 1}
+        elif request.roles and long == [name] and role_of(name) == SKIP:
+            blocks[name] = array
         elif name and _is_flat(array) and role_of(name) != SPINS:
             vectors[name] = array.whole().ravel()
         else:

@@ -48,14 +48,17 @@ def melted(table: Table, averages: bool) -> Iterator[Table]:
     """A wide table as one table for each size, or each control value, that its header names."""
     roles = set(map(role_of, table.columns))
     given = {*(SIZES if roles & {*SIZES} else ()), *(CONTROLS if roles & {*CONTROLS} else ())}
-    names = [name for name in table.columns if not re.fullmatch(r"[a-z]\d+", name)]  # p1 and t2 are no labels
+    names = [name for name in table.columns if not re.fullmatch(r"[a-zPX]\d+", name)]  # P2 is no label
     bare = ("x" if "L" in given else "L") if averages else None
     places = by_place(names, bare) if len(names) > 1 and (averages or not roles & {*MAGNETISATIONS}) else {}
     places = {place: own for place, own in places.items() if place and not given & {role_of(n) for n, _ in place}}
-    if len(places) < 2:
+    is_numbered = any(re.fullmatch("[LNT][01]", name) for name in names)  # as in T1, T2
+    if len(places) < 2 or is_numbered:
         yield table
         return
     taken = {name for own in places.values() for name in own.values()}
+    if twice := [name for name in taken if f"{name}.1" in taken and role_of(name) != "err" and "L" not in given]:
+        raise CritscaleError(f"{table.label} has two columns called {min(twice)}; call the second err if it is one.")
     shared = {name: values for name, values in table.columns.items() if name not in taken}
     for place, own in places.items():
         own = {rest or ("y" if averages else "m"): name for rest, name in own.items()}

@@ -46,20 +46,22 @@ def choose(label: str, frame: pd.DataFrame, hints: set[str], given: Mapping[str,
     varies = frame.groupby(frame[size].to_numpy(), dropna=False).nunique().max() > 1
     owners = {name: of for name in free for of in frame if _error_rank(name, of) is not None}
     errors = {*owners, *(name for name in free if role_of(name) == "err")}
-    rest = [name for name in free if name not in {size, *errors, *hints} and role_of(name) not in AXES]
-    rest = [name for name in rest if not is_bookkeeping(name)] or rest
+    usual = [name for name in free if role_of(name) in CONTROLS]
+    usual.sort(key=lambda name: (name in hints, name == "t", role_of(name), frame[name].nunique()))
+    scanned = [name for name in usual if varies[name]][:1]
+    unused = [name for name in free if name not in {size, *errors, *hints, *scanned}]
+    rest = [name for name in unused if role_of(name) not in AXES] or [name for name in unused if role_of(name) == "x"]
     rest = [name for name in rest if varies[name]] or rest
+    wanted = ("y" not in named) + (not scanned and "x" not in named)
+    rest = physical if len(physical := [name for name in rest if not is_bookkeeping(name)]) >= wanted else rest
     on_grid = [name for name in rest if 2 * frame[name].nunique() <= len(frame) and name not in owners.values()]
-    usual = sorted(
-        (name for name in free if role_of(name) in CONTROLS), key=lambda n: (n in hints, n == "t", role_of(n))
-    )
-    spare = len(rest) - ("y" not in named)
     controls = [
-        *(name for name in usual if varies[name]),
-        *(name for name in on_grid if spare > 0 and (name == rest[0] or not ordered)),
+        *scanned,
+        *(name for name in on_grid if len(rest) >= wanted and (name == rest[0] or not ordered)),
         *(name for name in sorted(hints) if varies[name] and not frame.duplicated([size, name]).any()),
+        *(name for name in usual if name not in hints),
+        *(rest if len(rest) == wanted else ()),
         *usual,
-        *(rest if spare == 1 else ()),
     ]
     if not (control := named.get("x") or next(iter(controls), None)):
         raise CritscaleError(f"{label} lacks a control parameter; name it with --control, or give --columns L,T,y,err.")
@@ -75,7 +77,7 @@ def choose(label: str, frame: pd.DataFrame, hints: set[str], given: Mapping[str,
 
 def _size(label: str, frame: pd.DataFrame, hints: set[str]) -> str:
     """A small n may count samples, and d is a code's distance only where nothing else gives the size."""
-    if sizes := [name for name in frame if role_of(name) in SIZES or name == "d"]:
+    if sizes := [name for name in frame if role_of(name) in SIZES or (name == "d" and not (frame["d"] % 1).any())]:
         return min(
             sizes, key=lambda name: (frame[name].nunique() < 2, name in ("n", "d"), name in hints, role_of(name))
         )

@@ -124,8 +124,9 @@ def _in_folder(folder: Path) -> tuple[dict[str, DataFile], list[str]]:
     paths = []  # as strings, since a Path for each of many small files costs as much as reading it
     for parent, folders, names in os.walk(folder, onerror=refuse):
         folders[:] = [name for name in folders if not name.startswith(".")]
-        paths += [parent + os.sep + name for name in names if not name.startswith(".")]
-    found = {path: DataFile(path, {}, named=False) for path in paths if is_data_name(path)}
+        links = [name for name in folders if Path(parent, name).is_symlink()]  # not followed, so they get a note
+        paths += [parent + os.sep + name for name in (*names, *links) if not name.startswith(".")]
+    found = {path: DataFile(path, {}, named=False) for path in filter(os.path.isfile, paths) if is_data_name(path)}
     return found, [path for path in paths if path not in found]
 
 

@@ -113,16 +113,18 @@ def _with_spins(table: Table, counter: SpinCounter, pieces: int) -> Table:
 
 
 def _with_equal_lengths(table: Table, request: Request) -> Table:
-    """Among samples, an array that has no role and another length, such as a list of seeds, is no column."""
+    """An array that has no role and another length, such as a list of seeds, is no column."""
     lengths = {name: len(values) for name, values in table.columns.items() if len(values) > 1}
-    if len(set(lengths.values())) < 2 and (request.averages or len(lengths) != 1):
-        return table
     roles = (*AXES, "y", "err") if request.averages else ("L", "N", "T", "beta", "e", *MAGNETISATIONS)
     needed = {name: length for name, length in lengths.items() if role_of(name) in roles}
-    if len(set(needed.values())) > 1 or request.averages:
-        listed = ", ".join(f"{length} of {name}" for name, length in (lengths if request.averages else needed).items())
+    if not needed and (request.averages or not table.name_of(*MAGNETISATIONS)):  # the table may be wide
+        needed = lengths
+    if len(fitting := set(needed.values())) > 1:
+        listed = ", ".join(f"{length} of {name}" for name, length in lengths.items())
         raise CritscaleError(f"The columns of {table.label} differ in length ({listed}); give one value a row.")
-    return replace(table, columns={n: v for n, v in table.columns.items() if len(v) in (1, *needed.values())})
+    if not (spare := [name for name, length in lengths.items() if length not in fitting]):
+        return table
+    return replace(table, columns={n: v for n, v in table.columns.items() if n not in spare}, spare=spare)
 
 
 def _check_length(label: str, rows: int) -> None:

@@ -36,8 +36,8 @@ _SPIN_NAME = re.compile(r"(spins?|site|s|x)?\d+")
 _IGNORED = re.compile(r"\s+[(\[](?!err|std|sigma).*[)\]]$|\\[lr]angle|\\mathrm|\.\d+$|[\s_\-()\[\]<>⟨⟩'\"$\\{}.]")
 _BOOKKEEPING = re.compile(
     r"(n|num|numberof)?(mc)?(sweep|step|shot|sample|bin|seed|run|rep|repeat|repetition|replica|chain|trial|count|"
-    r"reali[sz]ation|instance|graph|iter|iteration|conf|config|second|discard|task|rank|machine|note|remark|label|mcs)s?"
-    r"(id|no|index|number)?|(meas|therm|warmup|burnin|tau|job|host|comment|date|file|path|cpu|unnamed|rng).*|"
+    r"reali[sz]ation|instance|graph|iter|iteration|conf|config|second|discard|task|rank|machine|block|batch|chunk|part|stage|walker|worker|thread|note|remark|label|mcs)s?"
+    r"(id|no|index|number)?|(meas|therm|equil|warmup|burnin|tau|job|host|comment|date|file|path|cpu|unnamed|rng).*|"
     r".*(time|timestamp|seed|version)|n|id|strongid|index|binsize|node|\d*"
 )
 

@@ -114,7 +114,7 @@ def read_series(
     dataset.dimension, dataset.points = dimensions.pop(), dict(sorted(points.items()))
     if dataset.dimension is None:
         settings.measured.add("system")  # each random graph may have come from a file of its own
-    settings.check(dataset.name, own_ranges=False)
+    settings.check(dataset.name)
     dataset.notes = shortened(dataset.notes)
     return dataset
 

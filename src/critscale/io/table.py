@@ -1,6 +1,6 @@
 """The long table that every layout is read into, and the description of a layout that precedes it."""
 
-from collections.abc import Callable, Iterable, Mapping
+from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
 
@@ -50,6 +50,8 @@ class Table:
     spins: Array | None = None
     kept: Array | None = None
     """The rows' original numbers, if some were left out."""
+    spare: Sequence[str] = ()
+    """The arrays beside the columns that have another length."""
 
     @property
     def rows(self) -> int:
@@ -81,7 +83,8 @@ class Table:
         """A whole column counts before a single value, and the role's own name before another."""
         first, *others = sorted(names, key=lambda name: (len(self.values(name)) == 1, name != role))
         rivals = (values for values in map(self.values, others) if len(values) > 1)
-        if first != role and not all(np.array_equal(values, self.values(first)) for values in rivals):
+        is_clear = first == role and f"{role}.1" not in others
+        if not is_clear and not all(np.array_equal(values, self.values(first)) for values in rivals):
             raise CritscaleError(f"{self.label} has two columns that could be {role}; choose with --columns.")
         return first
 
