@@ -43,7 +43,7 @@ def test_what_sample_writes_is_read_back_chain_by_chain(tmp_path, name, system, 
     assert series.spins is None or np.allclose(chains[0].spins, series.spins)
     if ".csv" in name:
         assert np.allclose(pd.read_csv(tmp_path / name).m, series.m.ravel())
-    with pytest.raises(CritscaleError, match="for samples use critscale analyze"):
+    with pytest.raises(CritscaleError, match="no averages, but samples"):
         critscale.collapse(tmp_path / name)
 
 
@@ -87,6 +87,12 @@ def test_a_reports_tables_are_read(analysed, tmp_path):
         assert np.allclose(np.c_[again.size, again.x, again.y, again.error], pd.read_csv(report / "binder.csv"))
     with pytest.raises(CritscaleError, match="is a result of critscale"):
         critscale.collapse(report / "result.json")
+
+
+@pytest.mark.parametrize("name", ["format-3/run", "format-2/square-4.dos.csv"])
+def test_collapse_points_to_analyze_for_runs_and_densities(name):
+    with pytest.raises(CritscaleError, match="critscale analyze"):
+        critscale.collapse(FIXTURES / name)
 
 
 def test_samples_of_two_lattices_are_not_pooled(tmp_path):

@@ -70,6 +70,7 @@ def hdf5_groups(folder):
 def hdf5_beside_metadata(folder):
     with h5py.File(folder / "a.h5", "w") as file:
         file["parameters/L"], file["parameters/author"], file["lattice/bonds"] = SIDE, "me", np.ones((72, 2))
+        file["parameters/again"] = file["/"]
         file.create_group("code").attrs["commit"] = "abc"
         for t in TEMPERATURES:
             file[f"T={t}/m"] = M[t == T]

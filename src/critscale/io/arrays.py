@@ -5,8 +5,8 @@ import math
 import re
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator
-from contextlib import suppress
+from collections.abc import Callable, Iterable, Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass, field
 from functools import lru_cache, partial
 from pathlib import Path
@@ -18,11 +18,9 @@ import numpy as np
 from critscale.arrays import Array
 from critscale.errors import CritscaleError
 from critscale.io.refusals import unread_layout
-from critscale.io.roles import role_of
+from critscale.io.roles import MAGNETISATIONS, role_of
 
 CELLS_PER_CHUNK = 8_000_000
-MOST_DEPTH = 30
-"""Of nested groups. An HDF5 link may lead back to its own parent."""
 _METADATA = re.compile(r"meta.*|param.*|settings|options|info|about|provenance", re.IGNORECASE)
 
 
@@ -79,37 +77,51 @@ def npz_group(archive: zipfile.ZipFile, label: str) -> Group:
     )
 
 
-def open_hdf5(path: Path, label: str) -> Any:
-    """Open the file even while another process, this one, or a writer in SWMR mode holds it."""
+@contextmanager
+def open_hdf5(path: Path, label: str) -> Iterator[Group]:
+    """The file's arrays, even while another process, this one, or a writer in SWMR mode holds it open."""
     import h5py
 
     for options in ({"locking": False}, {}, {"locking": False, "swmr": True}):
         with suppress(OSError):
-            return h5py.File(path, **options)
-    raise CritscaleError(f"{label} is cut short, is no HDF5 file, or is being written; close it or save it again.")
+            file = h5py.File(path, **options)
+            break
+    else:
+        raise CritscaleError(f"{label} is cut short, is no HDF5 file, or is being written; close it or save it again.")
+    with file:
+        try:
+            root = _hdf5_group(file, {file.id})
+        except (KeyError, ValueError, TypeError) as error:
+            raise CritscaleError(f"{label} is not a whole HDF5 file ({error}); save it again.") from None
+        yield root
 
 
-def hdf5_group(group: Any, depth: int = 0) -> Group:
-    """Attributes count as arrays of one entry. Arrays that have their own are each put into a group with them."""
+def _hdf5_group(group: Any, seen: set[Any]) -> Group:
+    """Attributes count as arrays of one entry. A group that several links lead to is read once."""
 
     def attributes(item: Any) -> Arrays:
         return {str(name): lazy(np.asarray(value)) for name, value in item.attrs.items() if np.size(value) == 1}
 
-    items = {str(name): item for name, item in group.items()}
-    arrays = {name: item for name, item in items.items() if getattr(item, "shape", None) is not None}
-    groups = {
-        n: hdf5_group(item, depth + 1) for n, item in items.items() if hasattr(item, "keys") and depth < MOST_DEPTH
-    }
-    labelled = {name: item for name, item in arrays.items() if item.ndim > 1 and {"L", "N", "T", "beta"} & _roles(item)}
-    if len(labelled) > 1 and len({repr(dict(item.attrs)) for item in labelled.values()}) > 1:
-        groups |= {name: Group(attributes(item) | {"": lazy(item)}) for name, item in labelled.items()}
-        arrays = {name: item for name, item in arrays.items() if name not in labelled}
+    arrays, groups = {}, {}
+    for name, item in group.items():
+        if item is None:
+            raise KeyError(f"the link {name} leads nowhere")
+        if getattr(item, "shape", None) is not None:
+            arrays[str(name)] = item
+        elif hasattr(item, "keys") and item.id not in seen:
+            seen.add(item.id)
+            groups[str(name)] = _hdf5_group(item, seen)
+    labelled = {name: item for name, item in arrays.items() if item.ndim > 1 and item.attrs}
+    if _are_runs(labelled.values()) and not any(role_of(name) in (*MAGNETISATIONS, "err") for name in labelled):
+        groups |= {name: Group(attributes(item) | {"": lazy(arrays.pop(name))}) for name, item in labelled.items()}
     own = {key: value for item in arrays.values() for key, value in attributes(item).items()}
     return Group(attributes(group) | own | {name: lazy(item) for name, item in arrays.items()}, groups)
 
 
-def _roles(item: Any) -> set[str]:
-    return {role_of(str(name)) for name in item.attrs}
+def _are_runs(datasets: Iterable[Any]) -> bool:
+    """Whether all these have numbers as attributes, and not the same ones, as one array for each run does."""
+    numbers = [{name: v for name, v in item.attrs.items() if isinstance(v, np.number)} for item in datasets]
+    return all(numbers) and len(set(map(repr, numbers))) > 1
 
 
 def npy_array(label: str, opener: Callable[[], IO[bytes]], length: int) -> LazyArray:

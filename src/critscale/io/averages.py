@@ -56,9 +56,10 @@ def read_averages(
     alike: dict[tuple[str, ...], list[Table]] = defaultdict(list)
     rows = 0
     for table in read_tables(detect(data, request, notes), request):
-        if OUR_MARK in table.columns or (rows := rows + table.rows) > MOST_POINTS:
-            problem = "holds samples" if OUR_MARK in table.columns else f"has over {MOST_POINTS} rows"
-            raise CritscaleError(f"{source} {problem}; for samples use critscale analyze, and here give averages.")
+        if OUR_MARK in table.columns or "ln_g" in table.columns:
+            raise CritscaleError(f"{table.label} holds no averages, but samples or states; use critscale analyze.")
+        if (rows := rows + table.rows) > MOST_POINTS:
+            raise CritscaleError(f"{source} has over {MOST_POINTS} rows; if they are samples, use critscale analyze.")
         alike[tuple(table.columns)].append(table)
         if table.spare:
             notes.append(f"{', '.join(table.spare)} in {table.label} fit(s) no column's length, and went unused.")

@@ -89,7 +89,7 @@ def _of_file(file: DataFile, request: Request, notes: list[str]) -> Iterator[Rea
         yield of_block(known, array, request)
     elif magic == b"\x89HDF" or suffix in (".h5", ".hdf5", ".hdf"):
         with arrays.open_hdf5(path, label) as root:
-            yield from of_group(known, arrays.hdf5_group(root), request, notes)
+            yield from of_group(known, root, request, notes)
     elif suffix in workbooks.SUFFIXES and magic in workbooks.MAGIC:
         yield from _of_workbook(known, workbooks.sheets(path, label), request, notes)
     elif magic == b"PK\3\4" or suffix == ".npz":

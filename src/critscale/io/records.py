@@ -8,7 +8,7 @@ import numpy as np
 import pandas as pd
 
 from critscale.errors import CritscaleError
-from critscale.io.arrays import MOST_DEPTH, Group, lazy
+from critscale.io.arrays import Group, lazy
 from critscale.io.refusals import NoTableError
 from critscale.io.roles import AXES, MAGNETISATIONS, role_of
 from critscale.io.text import open_text
@@ -104,13 +104,13 @@ def _frame(records: list[dict[str, Any]]) -> pd.DataFrame:
     return pd.DataFrame(rows)
 
 
-def _group(content: dict[str, Any], depth: int = 0) -> Group:
+def _group(content: dict[str, Any]) -> Group:
     arrays, groups = {}, {}
     for name, value in content.items():
         if _is_records(value):
             groups[name] = Group({key: lazy(column.to_numpy()) for key, column in _frame(value).items()})
-        elif isinstance(value, dict) and depth < MOST_DEPTH:
-            groups[name] = _group(value, depth + 1)
+        elif isinstance(value, dict):
+            groups[name] = _group(value)
         elif value is not None:
             array = np.array(value)
             arrays[name] = lazy(array.astype(float) if array.dtype.hasobject else array)

@@ -8,6 +8,8 @@ from contextlib import contextmanager
 
 from critscale.errors import CritscaleError
 
+_UNREADABLE = (OSError, EOFError, UnicodeError, RuntimeError, zlib.error, zipfile.BadZipFile, tarfile.TarError)
+"""zipfile and h5py raise RuntimeError for what is encrypted or damaged."""
 _AS_CSV = 'frame.to_csv("table.csv", index=False)'
 _FOREIGN = {
     ".pkl .pickle .p .joblib": (
@@ -59,7 +61,7 @@ def reading(label: str) -> Iterator[None]:
     """Turn the failures of the file system and of decompression into an error that names the file."""
     try:
         yield
-    except (OSError, EOFError, UnicodeError, zlib.error, zipfile.BadZipFile, tarfile.TarError) as error:
+    except _UNREADABLE as error:
         cause = getattr(error, "strerror", None) or str(error).partition(":\n")[0]
         label = str(getattr(error, "filename", None) or label)
         shown = label if len(label) < 300 else f"{label[:100]}..."

@@ -41,8 +41,13 @@ def without_reports(paths: list[str], notes: list[str]) -> list[str]:
         return contents(folder)[0] or name in contents(folder)[1]
 
     ours = set(filter(is_ours, paths))
-    if len(ours) == len(paths):
-        return [path for path in paths if Path(path).name in AVERAGES] or paths
+    if ours and len(ours) == len(paths):
+        if tables := [path for path in paths if Path(path).name in AVERAGES]:
+            return tables
+        raise CritscaleError(
+            f"{os.path.commonpath(paths)} has only a run or a report, and no table of averages; give the run's own "
+            "folder to critscale analyze, whose -o also writes such a table."
+        )
     if ours:
         notes.append(f"{len(ours)} file(s) of an earlier report or run were passed over, such as {min(ours)}.")
     return [path for path in paths if path not in ours]
