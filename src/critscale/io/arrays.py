@@ -18,10 +18,10 @@ import numpy as np
 from critscale.arrays import Array
 from critscale.errors import CritscaleError
 from critscale.io.refusals import unread_layout
-from critscale.io.roles import MAGNETISATIONS, role_of
+from critscale.io.roles import MAGNETISATIONS, SPINS, role_of
 
 CELLS_PER_CHUNK = 8_000_000
-_METADATA = re.compile(r"meta.*|param.*|settings|options|info|about|provenance", re.IGNORECASE)
+_METADATA = re.compile(r"meta_?(data)?|param(eter)?s|settings|options|info|about|provenance", re.IGNORECASE)
 
 
 @dataclass(frozen=True)
@@ -59,7 +59,8 @@ class Group:
     def is_metadata(self, name: str) -> bool:
         """Whether it describes the groups beside it, by its name or because it has single values and no number."""
         single = not self.groups and all(array.size <= 1 for array in self.arrays.values())
-        return bool(_METADATA.fullmatch(name)) or (single and not re.search(r"\d", name))
+        has_m = any(role_of(own) in (*MAGNETISATIONS, SPINS) for own in self.arrays)
+        return not has_m and (bool(_METADATA.fullmatch(name)) or (single and not re.search(r"\d", name)))
 
 
 def lazy(array: Any) -> LazyArray:

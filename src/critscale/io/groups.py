@@ -9,7 +9,7 @@ from critscale.errors import CritscaleError
 from critscale.io.arrays import Arrays, Group, LazyArray, lazy
 from critscale.io.header import with_block
 from critscale.io.layouts import by_place, unrolled
-from critscale.io.paths import NUMBER, as_number, axes_in, labels_in
+from critscale.io.paths import NUMBER, as_number, labels_in
 from critscale.io.refusals import NoTableError, unread_layout
 from critscale.io.roles import AXES, MAGNETISATIONS, OUR_MARK, SIZES, SKIP, SPINS, role_of
 from critscale.io.spins import FEWEST_SPINS, look_like_spins
@@ -29,26 +29,25 @@ def of_group(known: Table, group: Group, request: Request, notes: list[str]) -> 
             notes.append(f"{table.label} has no spins and no magnetisation, and was passed over.")
 
 
-def _leaves(known: Table, group: Group, inherited: Arrays, averages: bool) -> Iterator[tuple[Table, Arrays]]:
+def _leaves(
+    known: Table, group: Group, inherited: Arrays, averages: bool, sized: bool = False
+) -> Iterator[tuple[Table, Arrays]]:
     """The sets of arrays that each make one table. Single values and axes hold for everything below them."""
     group = _nested(group, averages)
     below = {name: child for name, child in group.groups.items() if not child.is_metadata(name)}
-    for name in group.groups.keys() - below.keys():
+    for name in sorted(group.groups.keys() - below.keys()):
         inherited = inherited | _shared(group.groups[name].arrays)
     own = {name: array for name, array in group.arrays.items() if array.size}
     is_point = not below and any(averages or not name or role_of(name) in MAGNETISATIONS for name in own)
     if is_point or len(_shared(own)) < len(own):
         yield known, inherited | own
+    sized = sized or bool({*SIZES} & set(map(role_of, [*known.columns, *inherited, *own])))
     for name, child in below.items():
-        hints = known.hints | labels_in(name)
+        labels = labels_in(name)
         if averages and re.fullmatch(NUMBER, name):  # a bare number is the size, and below a size the control value
-            outer = known.label.rpartition(":")[2] if ":" in known.label else ""
-            sized = outer.isdecimal() or {*SIZES} & set(
-                map(role_of, [*known.columns, *inherited, *own, *axes_in(outer)])
-            )
-            hints["x" if sized or not name.isdecimal() else "L"] = as_number(name)
-        table = replace(known, label=f"{known.label}:{name}", hints=hints)
-        yield from _leaves(table, child, inherited | _shared(own), averages)
+            labels = {"L" if name.isdecimal() and not sized else "x": as_number(name)}
+        table = replace(known, label=f"{known.label}:{name}", hints=known.hints | labels)
+        yield from _leaves(table, child, inherited | _shared(own), averages, sized or bool({*SIZES} & set(labels)))
 
 
 def _shared(arrays: Arrays) -> Arrays:

@@ -6,6 +6,7 @@ from functools import cache
 from pathlib import Path
 
 from critscale.data.store import is_run
+from critscale.errors import CritscaleError
 from critscale.io.refusals import reading
 
 LISTING = ".critscale-files"

@@ -85,11 +85,8 @@ def read_series(
         raise CritscaleError(f"The dimension cannot be {dim!r}; give a whole number from 1 to 6.")
     dataset, wanted, named = Dataset(name_of(data), dim), parse_where(where), as_model(model) if model else None
     request = Request(False, parse_roles(columns, wanted), dim, named or ISING, keep_spins, wanted)
-    specs = (
-        _with_temperatures(data, temperatures, request, dataset.notes)
-        if temperatures
-        else detect(data, request, dataset.notes)
-    )
+    notes = dataset.notes
+    specs = _with_temperatures(data, temperatures, request, notes) if temperatures else detect(data, request, notes)
     points: Points = defaultdict(list)
     dimensions, settings = set(), Settings(wanted)
     for table in map(_without_time, read_tables(specs, request)):
@@ -115,7 +112,7 @@ def read_series(
     if dataset.dimension is None:
         settings.measured.add("system")  # each random graph may have come from a file of its own
     settings.check(dataset.name)
-    dataset.notes = shortened(dataset.notes)
+    dataset.notes = shortened(notes)
     return dataset
 
 
@@ -145,7 +142,11 @@ def _without_time(table: Table) -> Table:
     for name in filter(table.columns.__contains__, ("t", "T")):
         if len(t := as_numbers(table.columns[name])) > 2 and np.mean(t[1:] != t[:-1]) > 0.5:
             rest = replace(table, columns={key: values for key, values in table.columns.items() if key != name})
-            counts = t[-1] > t[0] and np.all(np.mod(t, 1, where=np.isfinite(t), out=np.ones(len(t))) == 0)
+            counts = (
+                (name == "t" or not table.sites)
+                and t[-1] > t[0]
+                and np.all(np.mod(t, 1, where=np.isfinite(t), out=np.ones(len(t))) == 0)
+            )
             other = rest.name_of("T", "beta")
             if (name == "t" and other) or (counts and (other or len(np.unique(t)) > 50)):
                 return rest
