@@ -47,10 +47,13 @@ def by_place(names: Iterable[str], bare: str | None) -> dict[Place, dict[str, st
 def melted(table: Table, averages: bool) -> Iterator[Table]:
     """A wide table as one table for each size, or each control value, that its header names."""
     roles = set(map(role_of, table.columns))
+    if not averages and roles & {*MAGNETISATIONS}:
+        yield table
+        return
     given = {*(SIZES if roles & {*SIZES} else ()), *(CONTROLS if roles & {*CONTROLS} else ())}
     names = [name for name in table.columns if not re.fullmatch(r"[a-zPX]\d+", name)]  # P2 is no label
     bare = ("x" if "L" in given else "L") if averages else None
-    places = by_place(names, bare) if len(names) > 1 and (averages or not roles & {*MAGNETISATIONS}) else {}
+    places = by_place(names, bare)
     places = {place: own for place, own in places.items() if place and not given & {role_of(n) for n, _ in place}}
     is_numbered = any(re.fullmatch("[LNT][01]", name) for name in names)  # as in T1, T2
     if len(places) < 2 or is_numbered:

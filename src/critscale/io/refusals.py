@@ -30,6 +30,7 @@ _FOREIGN = {
     ),
     ".bz2 .xz .zst": ("compressed, but not with gzip", ("frame = pandas.read_csv({path})", _AS_CSV)),
 }
+_BY_SUFFIX = {suffix: entry for suffixes, entry in _FOREIGN.items() for suffix in suffixes.split()}
 
 
 class NoTableError(CritscaleError):
@@ -43,9 +44,9 @@ def unread_layout(problem: str, *lines: str) -> CritscaleError:
 
 def refuse_foreign_format(suffix: str, label: str) -> None:
     """Raise if the suffix belongs to a well-known format that is not read."""
-    for suffixes, (name, lines) in _FOREIGN.items():
-        if suffix in suffixes.split():
-            raise unread_layout(f"{label} is {name}", *(line.format(path=repr(label)) for line in lines))
+    if suffix in _BY_SUFFIX:
+        name, lines = _BY_SUFFIX[suffix]
+        raise unread_layout(f"{label} is {name}", *(line.format(path=repr(label)) for line in lines))
 
 
 def not_text(label: str) -> CritscaleError:

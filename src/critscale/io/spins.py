@@ -66,14 +66,14 @@ class SpinCounter:
         up = rows == 1
         if self.down is None and not up.all():
             self.down = rows.flat[np.argmin(up)]
-        wrong = ~(up | (rows == (self.down if self.down in (0, -1) else 1)))
-        if wrong.any():
-            row, column = divmod(int(np.argmax(wrong)), rows.shape[1])
+        down = rows == (self.down if self.down in (0, -1) else 1)
+        if not (right := np.logical_or(up, down, out=down)).all():
+            row, column = divmod(int(np.argmin(right)), rows.shape[1])
             raise CritscaleError(
                 f"{self.label}, configuration {self.shape[0] + row + 1} has the spin "
                 f"{rows[row, column]:g}; write all spins as {self.model.spin_form}, or give their --model."
             )
-        return 2.0 * np.count_nonzero(up, axis=1)[:, None] - rows.shape[1]
+        return 2.0 * up.sum(axis=1, keepdims=True, dtype=np.uint32) - rows.shape[1]
 
     def spins(self, layout: "Layout") -> Array | None:
         return np.concatenate(self.kept).reshape(-1, layout.sites, *self.model.spin_shape) if self.keep else None
