@@ -89,7 +89,7 @@ def _of_file(file: DataFile, request: Request, notes: list[str]) -> Iterator[Rea
         yield of_block(known, array, request)
     elif magic == b"\x89HDF" or suffix in (".h5", ".hdf5", ".hdf"):
         with arrays.open_hdf5(path, label) as root:
-            yield from of_group(known, arrays.hdf5_group(root), request, notes)
+            yield from of_group(known, root, request, notes)
     elif suffix in workbooks.SUFFIXES and magic in workbooks.MAGIC:
         yield from _of_workbook(known, workbooks.sheets(path, label), request, notes)
     elif magic == b"PK\3\4" or suffix == ".npz":
@@ -109,7 +109,8 @@ def _of_file(file: DataFile, request: Request, notes: list[str]) -> Iterator[Rea
 def _of_workbook(known: Table, sheets: dict[str, str], request: Request, notes: list[str]) -> Iterator[ReadSpec]:
     for name, text in sheets.items():
         columns = known.columns | constants({"sheet": name})
-        sheet = Table(f"{known.label}:{name}", "a sheet", columns, known.hints | labels_in(name))
+        hints = known.hints | labels_in(f"L{name}" if request.averages and name.isdecimal() else name)
+        sheet = Table(f"{known.label}:{name}", "a sheet", columns, hints)
         try:
             yield _of_text(sheet, partial(io.StringIO, text), request, notes)
         except NoTableError:

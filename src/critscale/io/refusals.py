@@ -8,6 +8,8 @@ from contextlib import contextmanager
 
 from critscale.errors import CritscaleError
 
+_UNREADABLE = (OSError, EOFError, UnicodeError, RuntimeError, zlib.error, zipfile.BadZipFile, tarfile.TarError)
+"""zipfile and h5py raise RuntimeError for what is encrypted or damaged."""
 _AS_CSV = 'frame.to_csv("table.csv", index=False)'
 _FOREIGN = {
     ".pkl .pickle .p .joblib": (
@@ -28,6 +30,7 @@ _FOREIGN = {
     ),
     ".bz2 .xz .zst": ("compressed, but not with gzip", ("frame = pandas.read_csv({path})", _AS_CSV)),
 }
+_BY_SUFFIX = {suffix: entry for suffixes, entry in _FOREIGN.items() for suffix in suffixes.split()}
 
 
 class NoTableError(CritscaleError):
@@ -41,9 +44,9 @@ def unread_layout(problem: str, *lines: str) -> CritscaleError:
 
 def refuse_foreign_format(suffix: str, label: str) -> None:
     """Raise if the suffix belongs to a well-known format that is not read."""
-    for suffixes, (name, lines) in _FOREIGN.items():
-        if suffix in suffixes.split():
-            raise unread_layout(f"{label} is {name}", *(line.format(path=repr(label)) for line in lines))
+    if suffix in _BY_SUFFIX:
+        name, lines = _BY_SUFFIX[suffix]
+        raise unread_layout(f"{label} is {name}", *(line.format(path=repr(label)) for line in lines))
 
 
 def not_text(label: str) -> CritscaleError:
@@ -59,7 +62,7 @@ def reading(label: str) -> Iterator[None]:
     """Turn the failures of the file system and of decompression into an error that names the file."""
     try:
         yield
-    except (OSError, EOFError, UnicodeError, zlib.error, zipfile.BadZipFile, tarfile.TarError) as error:
+    except _UNREADABLE as error:
         cause = getattr(error, "strerror", None) or str(error).partition(":\n")[0]
         label = str(getattr(error, "filename", None) or label)
         shown = label if len(label) < 300 else f"{label[:100]}..."

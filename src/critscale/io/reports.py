@@ -5,6 +5,7 @@ import re
 from functools import cache
 from pathlib import Path
 
+from critscale.errors import CritscaleError
 from critscale.io.refusals import reading
 from critscale.io.store import is_run
 
@@ -41,9 +42,13 @@ def without_reports(paths: list[str], notes: list[str]) -> list[str]:
         return contents(folder)[0] or name in contents(folder)[1]
 
     ours = set(filter(is_ours, paths))
-    if len(ours) == len(paths):
-        depths = {path: len(Path(path).parts) for path in paths if Path(path).name in AVERAGES}
-        return [path for path in depths if depths[path] == min(depths.values())] or paths  # not a report within it
+    if ours and len(ours) == len(paths):
+        if depths := {path: len(Path(path).parts) for path in paths if Path(path).name in AVERAGES}:
+            return [path for path in depths if depths[path] == min(depths.values())]  # not a report within it
+        raise CritscaleError(
+            f"{os.path.commonpath(paths)} has only a run or a report, and no table of averages; give the run's own "
+            "folder to critscale analyze, whose -o also writes such a table."
+        )
     if ours:
         notes.append(f"{len(ours)} file(s) of an earlier report or run were passed over, such as {min(ours)}.")
     return [path for path in paths if path not in ours]
