@@ -25,6 +25,7 @@ def train(
     columns: o.Columns = None,
     dim: o.Dim = None,
     temperatures: o.Temperatures = None,
+    where: o.Where = None,
     output: Annotated[
         Path | None, Option("--output", "-o", help="The file to write. By default a new one is named.")
     ] = None,
@@ -43,7 +44,7 @@ def train(
             o.one_or_many(source), tc=tc, kind=kind, model=model, sizes=o.numbers(sizes, int, "--sizes", "16,32,64"),
             window=o.numbers(window, float, "--window", "2.0,2.5"), time=time, columns=columns, dim=dim,
             temperatures=temperatures, seed=seed, workers=workers, scheduler=scheduler, progress=progress,
-            shape=o.proportions(shape), boundary=boundary, overhead=terminal.overhead(False),
+            shape=o.proportions(shape), boundary=boundary, where=where, overhead=terminal.overhead(False),
         )  # fmt: skip
     with terminal.saved(classifier.save, output) as place:
         terminal.print_fields(
@@ -62,6 +63,7 @@ def explain(
     columns: o.Columns = None,
     dim: o.Dim = None,
     temperatures: o.Temperatures = None,
+    where: o.Where = None,
     output: o.Folder = None,
     json: o.Json = False,
     seed: o.Seed = None,
@@ -73,7 +75,7 @@ def explain(
         explanation = critscale.explain(
             file, on and o.one_or_many(on), tc=tc, model=model, sizes=o.numbers(sizes, int, "--sizes", "16,32,64"),
             columns=columns, dim=dim, temperatures=temperatures, seed=seed, workers=workers, progress=progress,
-            shape=o.proportions(shape), boundary=boundary,
+            shape=o.proportions(shape), boundary=boundary, where=where,
         )  # fmt: skip
     terminal.finish(explanation, output, json)
 
@@ -87,6 +89,7 @@ def confusion(
     columns: o.Columns = None,
     dim: o.Dim = None,
     temperatures: o.Temperatures = None,
+    where: o.Where = None,
     output: o.Folder = None,
     json: o.Json = False,
     seed: o.Seed = None,
@@ -98,7 +101,7 @@ def confusion(
         found = critscale.confusion(
             o.one_or_many(source), model=model, sizes=o.numbers(sizes, int, "--sizes", "16,32,64"), columns=columns,
             dim=dim, temperatures=temperatures, seed=seed, workers=workers, progress=progress,
-            shape=o.proportions(shape), boundary=boundary,
+            shape=o.proportions(shape), boundary=boundary, where=where,
         )  # fmt: skip
     terminal.finish(found, output, json)
 

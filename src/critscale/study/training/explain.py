@@ -12,6 +12,7 @@ from critscale.classifiers.classifier import Classifier
 from critscale.classifiers.readers import Functions
 from critscale.classifiers.threshold import Learned
 from critscale.errors import CritscaleError
+from critscale.io.families import Where
 from critscale.io.roles import Columns
 from critscale.io.series import Data
 from critscale.stats.estimate import Estimate
@@ -67,6 +68,7 @@ def explain(
     columns: Columns = None,
     dim: int | None = None,
     temperatures: str | Path | None = None,
+    where: Where = None,
     seed: int | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
@@ -83,7 +85,7 @@ def explain(
     trained, readers = given if isinstance(given, Classifier) else None, readers_of(given)
     sizes, seed = settings.size_list(sizes), settings.seed_or_fresh(seed)
     tc = None if tc is None else settings.positive(tc, "Tc", "2.269")
-    reading, at_home = {"columns": columns, "dim": dim, "temperatures": temperatures}, on is None
+    reading, at_home = {"columns": columns, "dim": dim, "temperatures": temperatures, "where": where}, on is None
     if at_home:
         on, reading = _training_source(trained)
     if trained and (at_home or readers):
@@ -126,13 +128,13 @@ def explain(
 
 
 def _training_source(trained: Classifier | None) -> tuple[Any, dict[str, Any]]:
-    plain = {"columns": None, "dim": None, "temperatures": None}
+    plain = {"columns": None, "dim": None, "temperatures": None, "where": None}
     if trained is None:
         raise CritscaleError('A function needs examples to be explained on; add a system or data, like on="square".')
     training = trained.training
     if training.reading:
         paths = training.reading["paths"]
-        return paths[0] if len(paths) == 1 else paths, {name: training.reading[name] for name in plain}
+        return paths[0] if len(paths) == 1 else paths, {name: training.reading.get(name) for name in plain}
     if training.source == "landau":
         return "landau", plain
     if training.identity and not isinstance(system := from_identity(training.source, training.identity), Absent):

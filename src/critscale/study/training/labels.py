@@ -8,6 +8,7 @@ from typing import Any
 
 from critscale.classifiers.confusion import Accuracy, accuracy_curve, extrapolated
 from critscale.errors import CritscaleError
+from critscale.io.families import Where
 from critscale.io.roles import Columns
 from critscale.io.series import Data
 from critscale.stats.estimate import Estimate
@@ -48,13 +49,17 @@ def confusion(
     columns: Columns = None,
     dim: int | None = None,
     temperatures: str | Path | None = None,
+    where: Where = None,
     seed: int | None = None,
     workers: int | None = None,
     progress: Progress | None = None,
 ) -> Confusion:
     """Find a rough Tc without labels, as the split of the temperatures that the optimal classifier learns best."""
     sizes, seed = settings.size_list(sizes), settings.seed_or_fresh(seed)
-    reading, budget = {"columns": columns, "dim": dim, "temperatures": temperatures}, Budget.of(None, None, monotonic())
+    reading, budget = (
+        {"columns": columns, "dim": dim, "temperatures": temperatures, "where": where},
+        Budget.of(None, None, monotonic()),
+    )
     with open_workers(workers, None, None) as pool:
         opened = open_source(
             source, model, reading, sizes, False, seed, pool, budget, progress, shape=shape, boundary=boundary

@@ -8,8 +8,8 @@ from typing import Any
 from critscale.errors import CritscaleError
 from critscale.io.density import as_densities
 from critscale.io.paths import name_of
+from critscale.io.reports import names_run
 from critscale.io.series import read_series
-from critscale.io.store import is_run
 from critscale.models.catalogue import ISING, as_model
 from critscale.study.budget import Budget
 from critscale.study.search import fitted
@@ -30,7 +30,7 @@ def open_source(
     seed: int, pool: Workers, budget: Budget, progress: Progress | None, *,
     shape: Iterable[int] | None, boundary: str,
 ) -> Source:  # fmt: skip
-    """`reading` has the `columns`, `dim` and `temperatures` of data. `spins` asks for whole configurations.
+    """`reading` has the `columns`, `dim`, `temperatures` and `where` of data. `spins` asks for whole configurations.
 
     A lattice gets a fitted box, unless it has a box already or its configurations are to be read.
     """
@@ -39,6 +39,8 @@ def open_source(
     is_landau = isinstance(given, str) and given.strip().lower() == "landau"
     if shape is not None and (is_landau or not names_a_system(given)):
         raise CritscaleError("Only a lattice that is simulated here takes a shape; leave out --shape.")
+    if reading["where"] and (is_landau or names_a_system(given) or names_run(given)):
+        raise CritscaleError("Only your own data have families to pick from; leave out --where.")
     if is_landau:
         if as_boundary(boundary) == OPEN:
             raise CritscaleError("The Landau free energy has no box; leave out --boundary.")
@@ -48,7 +50,7 @@ def open_source(
         if shape is None and not spins and not isinstance(given, System):
             system = fitted(system, seed, pool)
         source = Simulated(system, seed, pool, budget, progress)
-    elif isinstance(given, str | Path) and is_run(Path(given)):
+    elif names_run(given):
         source = FromRun(Path(given), seed, pool, budget, progress)
     elif tables := as_densities(given, reading["dim"]):
         source = Densities(tables, name_of(given))

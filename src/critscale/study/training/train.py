@@ -12,6 +12,7 @@ from critscale.classifiers.classifier import Classifier, Training, fingerprint_o
 from critscale.classifiers.kinds import FUNCTIONS_OF_ABS_M, KINDS, MLP, ONE_PARAMETER
 from critscale.classifiers.threshold import Interval, Learned
 from critscale.errors import CritscaleError
+from critscale.io.families import Where, parse_where
 from critscale.io.roles import Columns
 from critscale.io.series import Data
 from critscale.names import unknown
@@ -49,6 +50,7 @@ def train(
     columns: Columns = None,
     dim: int | None = None,
     temperatures: str | Path | None = None,
+    where: Where = None,
     seed: int | None = None,
     workers: int | None = None,
     scheduler: str | None = None,
@@ -58,7 +60,7 @@ def train(
     """Train a classifier on samples that are labelled ordered below `tc` and disordered above.
 
     Args:
-        source: A system, "landau", or data as `analyze` takes them (with `columns`, `dim` and `temperatures`).
+        source: A system, "landau", or data as `analyze` takes them (with `columns`, `dim`, `temperatures` and `where`).
         tc: The labels' boundary. By default the known one of a built-in system, or else it is found first.
         kind: "one-parameter", "two-node", "three-node", "optimal" or "mlp".
         window: The training temperatures' range. By default it follows each size's measured width.
@@ -74,7 +76,7 @@ def train(
     if kind == MLP and scheduler:
         raise CritscaleError("An mlp trains on this machine's cores; leave out the scheduler.")
     tc = None if tc is None else settings.positive(tc, "Tc", "2.269")
-    reading = {"columns": columns, "dim": dim, "temperatures": temperatures}
+    reading = {"columns": columns, "dim": dim, "temperatures": temperatures, "where": where}
     with (
         open_workers(workers, None, scheduler, budget, progress) as pool,
         open_workers(None if scheduler else workers, None, None) as local,
@@ -151,4 +153,4 @@ def _files(source: Any, reading: dict[str, Any]) -> dict[str, Any] | None:
     if not all(isinstance(path, str | Path) for path in paths):
         return None
     *paths, listed = (path and str(Path(path).expanduser().absolute()) for path in (*paths, reading["temperatures"]))
-    return reading | {"paths": paths, "temperatures": listed}
+    return reading | {"paths": paths, "temperatures": listed, "where": parse_where(reading["where"]) or None}
