@@ -151,3 +151,20 @@ def test_the_error_follows_the_ridge_of_a_narrow_order_parameter():
     """
     result = collapsed("narrow-order")
     assert covers(result.tc, 3.978009, 0.01) if result.tc else "do not clearly part" in result.warnings[0]
+
+
+def test_slow_corrections_widen_the_error_and_a_finite_peak_gets_no_power():
+    """A random walk's wetting has corrections in the root of 1/L, and its specific heat only jumps."""
+    result = collapsed("wetting-heat")
+    assert covers(result.tc, np.log(1.5), 0.02)
+    assert result.exponents["gamma_over_nu"] is None
+
+
+def test_a_centre_that_creeps_toward_zero_is_refused():
+    result = collapsed("spherical-2d")
+    assert result.tc is None
+    assert "as if toward zero" in result.warnings[0]
+
+
+def test_a_table_that_shows_no_curve_asks_for_points():
+    assert "too far apart, to show a curve. Add points" in collapsed("coarse-order").warnings[0]

@@ -30,6 +30,10 @@ class Evidence:
     """1/nu, unless an expected class and other samples vouch for it."""
     fading: float = 0.0
     """In errors, how far the sharpening of the largest sizes has fallen below a good share of the smaller ones'."""
+    creeping: float = 0.0
+    """In errors, how clearly the apparent critical point moves with size, as fast as toward zero or infinity."""
+    resolved: bool = True
+    """Whether the points are close and quiet enough to show a curve at all."""
 
 
 def objection(evidence: Evidence, control: str = "T") -> Remark | None:
@@ -48,6 +52,11 @@ def objection(evidence: Evidence, control: str = "T") -> Remark | None:
     if evidence.fading > priors.CLEAR:
         reason = f"the largest sizes stop sharpening {near}, as at a crossover or a rounded transition"
         return refusal(reason, Need.LARGER_SIZES)
+    if evidence.creeping > priors.CLEAR:
+        reason = f"the apparent critical point, {near}, moves on with size as if toward zero or infinity"
+        return refusal(reason, Need.LARGER_SIZES)
+    if not evidence.resolved:
+        return refusal(f"the points {near} are too noisy, or too far apart, to show a curve", Need.PRECISION, around)
     if evidence.p_value < priors.HOPELESS_FIT:
         return refusal(f"no scaling form fits the sizes {near}", Need.EQUILIBRIUM, around)
     if min(evidence.below, evidence.above) < priors.CLEAR:

@@ -1,6 +1,5 @@
 """From a table's points to a verdict."""
 
-import math
 from collections.abc import Sequence
 from dataclasses import dataclass, replace
 
@@ -9,20 +8,19 @@ import numpy as np
 from critscale.scaling import priors
 from critscale.scaling.advice import Need, Remark, refusal
 from critscale.scaling.bkt import STEEPEST
+from critscale.scaling.collapse.effective import Effective
 from critscale.scaling.collapse.forms import KAPPA, POWER
 from critscale.scaling.collapse.merging import Trend, bkt_collapse
 from critscale.scaling.collapse.noise import coarseness, gross_outliers, roughness
 from critscale.scaling.collapse.points import Points
 from critscale.scaling.collapse.preparation import Question, prepared
 from critscale.scaling.collapse.start import Critical
-from critscale.scaling.collapse.windows import Collapse, collapse_outward, effective_powers
+from critscale.scaling.collapse.windows import Collapse, collapse_outward
 from critscale.scaling.criteria import Evidence, objection
 from critscale.stats.estimate import Estimate
 
 WORST_MISFIT, WORST_SCATTER = 0.06, 0.15
 """As shares of the curves' height: beyond them the points do not collapse, whatever their errors say."""
-LASTING_SHARE = 0.6
-"""The share of the smallest sizes' effective 1/nu that the largest must keep."""
 FARTHEST_BKT = 0.5
 """How far a BKT transition may lie from where the sizes differ most, as a share of that place."""
 MERGED = 0.02
@@ -84,25 +82,30 @@ def _collapsed(points: Points, question: Question) -> Answer:
 
 
 def _decided(found: Collapse, points: Points, trend: Trend, question: Question) -> Answer:
-    (centre, power, _), fixed = found.estimates, question.fixed
+    power, fixed, effective = found.estimates[POWER], question.fixed, Effective.of(found)
+    slow = fixed.power is None and power.value - 2 * power.error < STEEPEST / (1 + question.in_sites)
+    plain, found = found, effective.widened(found) if effective else found
+    centre = found.centre
     curves = points.curves()
     covered = sorted(curve.x[0] for curve in curves)[1], sorted(curve.x[-1] for curve in curves)[-2]
     evidence = Evidence(
-        centre, covered, p_value=float(found.misfit < WORST_MISFIT and found.fit.noise < WORST_SCATTER),
+        centre, covered, p_value=float(found.misfit < WORST_MISFIT), resolved=found.fit.noise < WORST_SCATTER,
         sharpening=found.with_drift(POWER) if fixed.power is None else None,
     )  # fmt: skip
     if fixed.centre is None:
         evidence = replace(
             evidence, below=(centre.value - covered[0]) / centre.error, above=(covered[1] - centre.value) / centre.error
         )
-    if fixed.power is None and (pairs := effective_powers(found)):
-        evidence = replace(evidence, fading=_fading(*pairs))
-    slow = fixed.power is None and power.value - 2 * power.error < STEEPEST / (1 + question.in_sites)
+    if effective:
+        one_sign = points.x.min() * points.x.max() > 0  # otherwise zero is a place like any other
+        evidence = replace(
+            evidence, fading=effective.fading(plain), creeping=effective.creeping(plain) if one_sign else 0.0
+        )
     if len(trend.x) and (fixed.kappa == 0 or slow):
         side = float(np.sign(centre.value - trend.x[trend.peak])) or 1.0
         crosses = trend.parting(centre.value, side, MERGED * slow) >= priors.CLEAR
         if slow and not crosses and not fixed.kappa and trend.merged(side, MERGED):
-            if merging := _merging(found, points, trend, side, question, evidence):
+            if merging := _merging(plain, points, trend, side, question, evidence):
                 return replace(merging, merges=True)
         elif fixed.kappa == 0 and fixed.centre is None:
             below, above = (trend.parting(centre.value, way, MERGED * slow) for way in (-1, 1))
@@ -110,18 +113,19 @@ def _decided(found: Collapse, points: Points, trend: Trend, question: Question) 
     if problem := objection(evidence, question.control):
         return Answer(remarks=(problem,))
     crosses = len(trend.x) > 0 and min(trend.parting(centre.value, way) for way in (-1, 1)) >= priors.CLEAR
-    return _with_exponents(found, points, question, crosses)
+    return _with_exponents(found, plain, effective, points, question, crosses)
 
 
-def _fading(early: Estimate, late: Estimate) -> float:
-    return (LASTING_SHARE * early.value - late.value) / math.hypot(LASTING_SHARE * early.error, late.error)
+def _with_exponents(
+    found: Collapse, plain: Collapse, effective: Effective | None, points: Points, question: Question, crosses: bool
+) -> Answer:
+    """An exponent is withheld while it drifts or is too uncertain, and a power also if a background may hide it.
 
-
-def _with_exponents(found: Collapse, points: Points, question: Question, crosses: bool) -> Answer:
-    """An exponent is withheld while it drifts or is too uncertain, and a power also if a background may hide it."""
+    `plain` has the fit's own errors, against which a drift is judged.
+    """
     power, kappa = found.with_drift(POWER), found.with_drift(KAPPA)
     answer, remarks = Answer("continuous", found, power, kappa), []
-    if POWER in question.free and found.drift[POWER] > priors.CLEAR * found.estimates[POWER].error:
+    if POWER in question.free and found.drift[POWER] > priors.CLEAR * plain.estimates[POWER].error:
         answer = replace(answer, power=None, kappa=None)
         text = "The exponents still drift with size, as with logarithms or in a crossover, and are withheld."
         remarks.append(Remark(f"{text} At these sizes 1/nu is about {power.value:.2f}.", Need.LARGER_SIZES))
@@ -130,11 +134,15 @@ def _with_exponents(found: Collapse, points: Points, question: Question, crosses
         remarks.append(Remark("nu is withheld, since 1/nu is not known to 25%.", Need.LARGER_SIZES))
     if answer.kappa and question.fixed.kappa is None:
         may_vanish = kappa.deviation(0) < priors.DOUBTFUL
-        if (found.background > 0.5 and kappa.value > -priors.CLEAR * kappa.error) or (may_vanish and not crosses):
+        hidden = found.background > 0.5 and kappa.value > -priors.CLEAR * kappa.error
+        if hidden or (may_vanish and not crosses) or (effective and effective.saturating):
             answer = replace(answer, kappa=None)
             remarks.append(Remark("The observable's power is withheld, since a background or a logarithm may hide it."))
         elif may_vanish and question.fixed.centre is None:
             remarks.append(Remark("The observable's power may be zero. If so, --dimensionless gives a smaller error."))
+    if question.in_sites and power.value > priors.LIKE_THE_VOLUME and POWER in question.free:
+        text = "The transition sharpens as fast as N grows. Unless N is the length of a chain, it is likely first order"
+        remarks.append(Remark(f"{text}, and these exponents then mean nothing."))
     if len(points.sizes) < 3:
         remarks.append(Remark("With two sizes, only their priors bound the corrections to scaling.", Need.MORE_SIZES))
     return replace(answer, remarks=tuple(remarks))

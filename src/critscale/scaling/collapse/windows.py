@@ -9,7 +9,7 @@ from scipy.special import expit, logsumexp, softmax
 
 from critscale.arrays import Array, Floats
 from critscale.scaling.collapse.fit import MISFITS, SHARES, Fit, Scales, fit_collapse
-from critscale.scaling.collapse.forms import CENTRE, KAPPA, POWER, PowerLaw, Uncorrected
+from critscale.scaling.collapse.forms import CENTRE, KAPPA, POWER, PowerLaw
 from critscale.scaling.collapse.points import Points
 from critscale.scaling.collapse.ridge import widened_along_ridge
 from critscale.stats.averaging import combined
@@ -21,6 +21,8 @@ MOST_WINDOWS, FEWEST_POINTS, FARTHEST = 4, 18, 3.0
 """The last bounds the distance from the centre, in widths of the microscopic size's critical region."""
 BACKGROUND_POWERS = (-1.2, 0.06)
 """The kappas that may have a background of their own. Under a stronger divergence it is one more correction."""
+WEAK_DIVERGENCE = -0.45
+"""A kappa between this and zero."""
 BACKGROUND_CHANCES = (0.2, 0.8)
 """The second is for a weak divergence, which is how a logarithm or a cusp looks without its background."""
 LOGARITHM_CHANCE = 0.02
@@ -110,7 +112,7 @@ def windows(points: Points, form: PowerLaw, parameters: Floats) -> Iterator[Poin
 def collapse_outward(points: Points, form: PowerLaw, start: Floats, free: Array) -> Collapse | None:
     """Widen the window while the results agree, so that no far point can move or veto them. None if no fit settles."""
     found: list[Collapse] = []
-    weak = KAPPA in free and -0.45 < start[KAPPA] < 0
+    weak = KAPPA in free and WEAK_DIVERGENCE < start[KAPPA] < 0
     chance = BACKGROUND_CHANCES[int(weak)] * (BACKGROUND_POWERS[0] < start[KAPPA] < BACKGROUND_POWERS[1])
     variants = [(form, start, 1 - chance)]
     if chance and (KAPPA in free or start[KAPPA]):
@@ -137,28 +139,6 @@ def collapse_outward(points: Points, form: PowerLaw, start: Floats, free: Array)
     if CENTRE in free and KAPPA in free:
         centre, power, kappa = widened_along_ridge(best.fit, (centre, power, kappa))
     return replace(best, estimates=(centre, power, kappa), widest=found[-1].fit, drift=found[-1].drift)
-
-
-def effective_powers(found: Collapse) -> list[Estimate]:
-    """1/nu from plain collapses of the smallest and of the largest two sizes in the fit. Empty unless both settle."""
-    model = found.widest.model
-    sizes = [curve.size[0] for curve in model.points.curves() if len(curve) >= 4]
-    if len(sizes) < 3:
-        return []
-    known = model.form
-    form = Uncorrected(known.reference, known.micro, {1.0: 1.0}, known.width, known.height)
-    fits = [
-        fit_collapse(
-            model.points[np.isin(model.points.size, pair)], form, found.parameters, model.free, found.widest.scales
-        )
-        for pair in (sizes[:2], sizes[-2:])
-    ]
-    # A power that runs to zero never settles, and is what this is to show.
-    return (
-        [averaged([(fit, 1.0)]).estimates[POWER] for fit in fits]
-        if all(f.settled or f.model.parameters[POWER] < 0.1 for f in fits)
-        else []
-    )
 
 
 def _after(inner: Collapse, outer: Collapse) -> Collapse:
