@@ -17,6 +17,7 @@ class Need(Enum):
     """The data do not behave like the system that they are said to be."""
     DIMENSION = auto()
     COMMON_GRID = auto()
+    FINER_GRID = auto()
     PERIODIC_BOX = auto()
     RANGE = auto()
     KIND = auto()
@@ -50,6 +51,7 @@ _STUDY = {
     Need.DESCRIPTION: "Run again with a longer --time, which reaches larger sizes.",
     Need.DIMENSION: "Run again with a longer --time, which reaches larger sizes.",
     Need.COMMON_GRID: _MORE_TIME,
+    Need.FINER_GRID: _MORE_TIME,
     Need.PERIODIC_BOX: "Run again with --boundary periodic.",
     Need.FITTED_BOX: (
         "Run again without --shape, and not in the same run folder, so that the box is fitted. "
@@ -75,6 +77,7 @@ _REMEDIES = {
         Need.DESCRIPTION: "Check --dim, --model and --boundary. If they are right, add larger sizes.",
         Need.DIMENSION: "Check --dim. For long-range bonds leave it out, and call the size N.",
         Need.COMMON_GRID: "Sample all sizes at the same, close temperatures, each for 50 autocorrelation times.",
+        Need.FINER_GRID: "Sample every size at about eight more temperatures{where}, and record the energy.",
         Need.PERIODIC_BOX: "Sample with periodic boundaries.",
     },
     Asker.TABLE: {

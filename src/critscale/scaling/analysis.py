@@ -9,6 +9,7 @@ import numpy as np
 from critscale.models.universality import Scaling
 from critscale.scaling import bkt
 from critscale.scaling.advice import Need, Remark, refusal
+from critscale.scaling.coarse_grid import coarse_grid, sampled_ordering
 from critscale.scaling.coexistence import Peaks, find_peaks, latent_heat, transition_temperature
 from critscale.scaling.continuous import fit_binder, with_classifier
 from critscale.scaling.criteria import objection
@@ -38,12 +39,17 @@ def analyse(
     if heat := latent_heat(peaks, scaling.dimension):
         return _first_order(curves, scaling, peaks, heat)
     ordering = clearest_ordering(curves, scaling)
+    if not (ordering.crosses or crossed_near):  # the errors of interpolating can hide what the samples show
+        ordering = sampled_ordering(curves, scaling) or ordering
     start = ordering.crossing if ordering.crosses else crossed_near or ordering.hint
     if start is None or scaling.order == "none" or scaling.dimension == 1:
         return _absence(curves, scaling, ordering, peaks)
     outcome = fit_binder(curves, scaling, start, peaks, confirmed=crossed_near is not None)
-    if outcome.tc is None and not (ordering.crosses or crossed_near):
-        return _absence(curves, scaling, ordering, peaks)
+    if outcome.tc is None and not crossed_near:
+        if not peaks and (coarse := coarse_grid(curves, scaling)):
+            return replace(outcome, warnings=[coarse])
+        if not ordering.crosses:
+            return _absence(curves, scaling, ordering, peaks)
     return with_classifier(outcome, classifier, identity) if classifier and outcome.binder else outcome
 
 

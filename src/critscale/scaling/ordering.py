@@ -52,6 +52,13 @@ class Ordering:
         return float(np.interp(0, -self.gap[pair], self.temperatures[pair]))
 
     @property
+    def bracket(self) -> tuple[float, float]:
+        """Around a crossing: the highest temperature that clearly shows order, and the lowest that shows disorder."""
+        below, above = (np.s_[: self._split], np.s_[self._split :])
+        ordered, disordered = self.z[below] >= SIGNIFICANT, self.z[above] <= -SIGNIFICANT
+        return float(self.temperatures[below][ordered][-1]), float(self.temperatures[above][disordered][0])
+
+    @property
     def hint(self) -> float | None:
         """Where two sizes seem to cross, however faintly. All sizes together may show it clearly."""
         return self.crossing if self.strength > 1 else None

@@ -56,10 +56,8 @@ def confusion(
 ) -> Confusion:
     """Find a rough Tc without labels, as the split of the temperatures that the optimal classifier learns best."""
     sizes, seed = settings.size_list(sizes), settings.seed_or_fresh(seed)
-    reading, budget = (
-        {"columns": columns, "dim": dim, "temperatures": temperatures, "where": where},
-        Budget.of(None, None, monotonic()),
-    )
+    reading = {"columns": columns, "dim": dim, "temperatures": temperatures, "where": where}
+    budget = Budget.of(None, None, monotonic())
     with open_workers(workers, None, None) as pool:
         opened = open_source(
             source, model, reading, sizes, False, seed, pool, budget, progress, shape=shape, boundary=boundary
