@@ -127,6 +127,8 @@ def test_stored_files_with_checksums_stay_readable_and_replaceable(tmp_path):
     assert not (stored / "report/earlier-report").exists()
     critscale.load_classifier(stored / "landau.classifier.json").save(stored / "landau.classifier.json")
     assert critscale.inspect(stored / "square.npz")["sizes"][0]["samples"] == 100
+    assert critscale.inspect(stored / "square.csv")["sizes"][0]["samples"] == 80
+    critscale.sample("square", size=4, temperature=2, samples=9).save(stored / "square.csv")
     assert critscale.status(stored / "run")["tasks_done"] > 0
     for kind in ("square.npz", "square-3.dos.csv"):
         MAKERS[Path(kind).suffix]().save(stored / kind)
