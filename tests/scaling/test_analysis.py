@@ -3,6 +3,7 @@
 from dataclasses import replace
 
 import numpy as np
+import pytest
 from exact import covers
 from synthetic import ISING_2D, ISING_3D, TC, Truth, curves_of
 
@@ -11,6 +12,7 @@ from critscale.models.universality import Scaling
 from critscale.scaling import priors
 from critscale.scaling.advice import Asker
 from critscale.scaling.analysis import analyse
+from critscale.scaling.ordering import Ordering
 from critscale.study.readout import Window, choose_readout
 from critscale.study.result import Origin, result_of
 
@@ -100,3 +102,9 @@ def test_assumed_shows_every_prior_that_moves_an_estimate(monkeypatch):
     assert {"LEADING_PRIOR", "SLOPE_PRIOR", "SURFACE_PRIOR"} <= set(felt)
     assert before.assumed["classifier_beta_over_nu"] == 0.125
     assert 1.75 in before.assumed["correction_exponents"]
+
+
+@pytest.mark.parametrize(("hottest", "never"), [(0.7, False), (6.0, True)])
+def test_only_a_clear_lead_among_small_cumulants_shows_that_a_system_never_disorders(hottest, never):
+    cumulant, gap = np.array([0.6, 0.45, 0.25, 0.1]), np.array([0.1, 0.1, 0.0, 0.03])
+    assert Ordering(np.arange(1.0, 5), cumulant, gap, np.array([9, 6, 0, hottest])).never_disorders == never

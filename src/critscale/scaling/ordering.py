@@ -85,8 +85,9 @@ class Ordering:
 
     @property
     def never_disorders(self) -> bool:
-        hot = self.cumulant < ALMOST_DISORDERED
-        return not self.shows_disorder and self.shows_order and bool(np.any(hot & (self.z > 0)))
+        """Whether the larger size is clearly the more ordered even where the smaller lies below any crossing."""
+        hot = self.cumulant - self.gap < 1.5 * ALMOST_DISORDERED
+        return not self.shows_disorder and bool(np.any(hot & (self.z > SIGNIFICANT)))
 
 
 def compare(small: Curve, large: Curve, scaling: Scaling) -> Ordering:
