@@ -78,7 +78,11 @@ def test_weights_become_couplings_only_on_request(tmp_path):
         ("padded.txt", "1 2\n" * 3000 + "7 1\n07 2\n", "07 and 7 may be one node or two"),
         ("longer.txt", "1 2\n" * 3000 + "3 4 5 6\n", "line 3001 has more cells"),
         ("spaces.txt", "Rome Oslo\nNew York Oslo\nOslo Bern\nOslo Riga\n", "line 2 has over two names"),
-        ("spaced.txt", "node 1 node 2 {}\nnode 1 node 3 {}\nnode 2 node 3 {}\n", "line 1 has over two names"),
+        (
+            "spaced.txt",
+            "node 1 node 2 {}\nnode 1 node 3 {}\nnode 2 node 3 {}\n",
+            "4 columns .* names with spaces in quotes",
+        ),
         ("tags.csv", "ann,#rain\n#sun,bob\nbob,ann\n", "start with #, and so do comments"),
         ("lookup.csv", "source,target\nAnn,Bob\nBob,#N/A\n", "line 3 is not two nodes"),
         ("hub.txt", "hub 1\nhub 2\n1 2\n2 3\n3 1\n", "line 1 is not two nodes"),

@@ -8,6 +8,7 @@ import numpy as np
 import pandas as pd
 
 from critscale.arrays import Array
+from critscale.io.graphs import doubts
 from critscale.io.graphs.cells import ROUNDED, node_number, without_python
 from critscale.io.graphs.edges import Edges, as_weights
 from critscale.io.graphs.layout import Layout
@@ -28,24 +29,36 @@ def read_edge_list(text: str, layout: Layout) -> Edges:
 
     body = _without_comments(without_python(text.split("\n", layout.start)[-1], layout.separator), layout)
     table = _table(body, layout, as_text=not layout.numbered or _has_leading_zeros(body, layout.separator))
-    codes, names = _numbering(np.concatenate([table[column] for column in layout.columns[:2]]), layout, text)
-    (first, second), nodes = codes.reshape(2, -1), len(names)
-    refuse(np.minimum(first, second) < 0, "is not two nodes")
     third = table[layout.columns[2]] if len(layout.columns) > 2 else pd.Series()
     weights = as_weights(third.to_numpy() if third.dtype.kind in "if" else third.tolist())
-    header = "the header source, target" if weights is None else "the header source, target, weight"
-    if layout.separator == SPACE and not (layout.numbered or layout.has_header):
+    if doubt := doubts.about_columns(table, weights, layout):
+        raise ValueError(doubt)
+    codes, names = _numbering(np.concatenate([table[column] for column in layout.columns[:2]]), layout, text)
+    ends, nodes = codes.reshape(2, -1), len(names)
+    first, second = ends
+    refuse(np.minimum(first, second) < 0, "is not two nodes")
+    if layout.has_header and not layout.numbered:
+        source, target = (names == layout.heading[column] for column in layout.columns[:2])
+        if source.any():
+            refuse(source[first] & target[second], "repeats the header", "remove it, if the file holds one network")
+    if not (layout.numbered or layout.has_header) and (weights is None or layout.separator == SPACE):
         is_word = third.notna().to_numpy() & (weights is None or np.isnan(weights))
-        refuse(is_word, "has over two names", f"put names with spaces in quotes, or add {header}")
+        refuse(is_word, "has over two names", f"put names with spaces in quotes, or {doubts.ADD_HEADER}")
+    if not (layout.has_header or layout.is_konect):
+        if doubt := doubts.about_labels(table, ends, names, weights, layout):
+            raise ValueError(doubt)
+        if len(first) > 3 and doubts.may_be_no_edge(ends, names, weights, layout):
+            header = "source,target" if weights is None else "source,target,weight"
+            counts = ", or may count the nodes and edges" if layout.numbered else ""
+            remedy = f"remove it, or put the header {header} above it"
+            refuse(np.array([True]), f"may be a header or an edge{counts}", remedy)
     if layout.bipartite:  # KONECT numbers the two sides apart
         first, second = (pd.factorize(side, sort=True)[0] for side in (first, second))
         second, nodes = second + first.max() + 1, first.max() + second.max() + 2
-    elif not layout.has_header and len(first) > 3:
-        are_counts = [names[first[0]], names[second[0]]] == [nodes, len(first) - 1]
-        is_apart = not layout.numbered and np.isin(codes, [first[0], second[0]]).sum() == 2 and nodes < len(codes)
-        refuse(np.array([are_counts or is_apart]), "may be a header or an edge", f"remove it, or put {header} above it")
+    elif not layout.is_konect and (doubt := doubts.about_all_pairs(table, ends, nodes, weights, layout)):
+        raise ValueError(doubt)
     how = f"an edge list below {layout.titles} line(s) of text" if layout.titles else "an edge list"
-    how += f", less {layout.width - 3} further column(s)" if layout.width > 3 and not layout.has_header else ""
+    how += f", less {layout.width - 3} further column(s)" if layout.width > 3 and layout.is_konect else ""
     if not layout.numbered and len({name.casefold() for name in names}) < len(names):
         how += ", whose names that differ only in letter case are different nodes"
     return Edges(int(nodes), first, second, weights, how)

@@ -37,8 +37,12 @@ class Layout:
     """The positions of both nodes, and of the weight if there is one."""
     width: int = 3
     """The number of columns that may hold something."""
+    heading: tuple[str, ...] = ()
+    """The cells of the header, or else of the last title."""
     has_header: bool = False
     numbered: bool = False
+    is_konect: bool = False
+    """Whether the first line is KONECT's, which says that rows are edges, with any weight and time after the nodes."""
     bipartite: bool = False
 
 
@@ -57,6 +61,9 @@ def detect(path: Path) -> Layout:
     }
     separator = max(("\t", ";", ",", "|", SPACE), key=lambda mark: _merit(list(lines.values()), mark))
     rows = {n: cells_of(re.sub(r"\s#\s.*|(?<=\d)\s#\D.*", "", line), separator) for n, line in lines.items()}
+    for n in list(rows)[:HEADER_ROWS]:  # a header may have commas, whatever separates the cells below it
+        if not _named_columns(rows[n]) and _named_columns(cells := cells_of(lines[n], ",")):
+            rows[n] = cells
     return _edge_list({n: cells for n, cells in rows.items() if any(cells)}, separator, top)
 
 
@@ -111,6 +118,9 @@ def _edge_list(rows: Rows, separator: str, top: list[str]) -> Layout:
     if any(FRACTION.fullmatch(name) and node_number(name) is None for name in names):
         raise ValueError("it has fractions or rounded numbers where the two nodes belong, first in each row")
     width = max(used[-1], *columns, *(c for c, cell in enumerate(rows.get(header, ())) if cell)) + 1
+    heading = rows.get(header) or next((rows[n] for n in reversed(rows) if n < start), [])
+    if header >= 0:  # R has no heading for its row labels
+        heading = [""] * (columns[0] - _named_columns(heading)[0]) + heading
     return Layout(
         EDGE_LIST,
         separator,
@@ -118,15 +128,17 @@ def _edge_list(rows: Rows, separator: str, top: list[str]) -> Layout:
         titles=sum(n < start for n in rows),
         columns=tuple(columns),
         width=width,
+        heading=tuple(heading),
         has_header=header >= 0,
         numbered=numbered,
+        is_konect=header < 0 and bool(re.match(r"%\s*(a?sym|bip)\b", top[0])),
         bipartite=bool(re.match(r"%\s*bip\b", top[0])),
     )
 
 
 def _header(rows: Rows) -> int:
-    """Return the line that names the two columns of nodes, or -1. Nodes that have such names occur again."""
-    mentions = Counter(cell for cells in rows.values() for cell in cells)
+    """Return the line that names the two columns of nodes, or -1. Nodes that have such names are in other rows."""
+    mentions = Counter(cell for cells in set(map(tuple, rows.values())) for cell in cells)
     named = ((n, _named_columns(rows[n])[:2]) for n in list(rows)[:HEADER_ROWS])
     return next((n for n, columns in named if {mentions[rows[n][c]] for c in columns} == {1}), -1)
 

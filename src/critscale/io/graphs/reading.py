@@ -49,8 +49,20 @@ def read(path: Path, layout: Layout) -> Edges:
     with _errors_of(path, found.name):
         with open_text(path) as stream:
             text = stream.read()
-        return (
+        edges = (
             read_edge_list(text, layout) if found == formats.EDGE_LIST else MARKUP.get(found, read_matrix_market)(text)
+        )
+        if not layout.is_konect:
+            _check_no_zeros(edges)
+        return edges
+
+
+def _check_no_zeros(edges: Edges) -> None:
+    """Lists of all pairs give the weight 0 to those that are not joined."""
+    if edges.weights is not None and (zeros := (edges.weights == 0) & (edges.first != edges.second)).any():
+        raise ValueError(
+            f"edge {zeros.argmax() + 1} has the weight 0, which may mean that there is no edge; "
+            "remove such edges, or remove the weights if all are edges"
         )
 
 
