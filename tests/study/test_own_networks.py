@@ -204,3 +204,22 @@ def test_a_module_that_fails_is_named_and_left_as_it_was(network):
     with pytest.raises(CritscaleError, match=r"shape \(\d+, 1024\) \(shapes cannot be multiplied\)"):
         critscale.explain(network, "square", sizes=[32], seed=1)
     assert [part.training for part in network.modules()] == [True, False, True]
+
+
+@pytest.mark.parametrize("habit", ["reuses its output", "changes its input"])
+def test_a_function_shares_no_array_with_its_caller(habit):
+    kept = np.zeros(1000)
+
+    def network(spins):
+        kept[: len(spins)] = p(spins)
+        if habit == "reuses its output":
+            return kept[: len(spins)]
+        spins[:] = 0
+        return kept[: len(spins)].copy()
+
+    spins = np.where(np.random.default_rng(0).random((40, 64)) < 0.9, 1, -1).astype(np.float32)
+    before, reader = spins.copy(), checked_reader(network, ISING, 64)
+    found = reader(spins)
+    reader(spins[::-1])
+    assert found[:, 0] == pytest.approx(p(before), abs=1e-5)
+    assert np.array_equal(spins, before)

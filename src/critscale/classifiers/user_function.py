@@ -107,11 +107,11 @@ def _outputs(function: Function, spins: Array) -> Floats:
     if len(spins) == 2:  # two rows of a pair could not be told from a pair of rows
         return _outputs(function, spins[[0, 1, 1]])[:2]
     with _CALLING:  # not every framework's models can be called from two threads
-        answer = call_for_inference(function, spins.astype(np.float32))
-    try:
-        values = np.asarray(_plain(answer), float)
-    except (TypeError, ValueError):
-        raise _no_probability(f"a {type(answer).__name__} that is no array of numbers") from None
+        answer = call_for_inference(function, spins.astype(np.float32))  # a copy, which the function may change
+        try:
+            values = np.array(_plain(answer), float)  # copied under the lock, as the next call may reuse the array
+        except (TypeError, ValueError):
+            raise _no_probability(f"a {type(answer).__name__} that is no array of numbers") from None
     shape = [length for length in values.shape if length != 1]
     samples = [len(spins)] if len(spins) > 1 else []
     if shape not in (samples, [*samples, 2], [2, *samples]) or not np.all(values < np.inf):  # ln(0) is a logit
