@@ -157,6 +157,25 @@ def test_a_results_own_input_is_kept_in_python_too(tmp_path, monkeypatch):
         result.save(".")
 
 
+def test_replay_refuses_another_runs_folder_before_its_work(run, monkeypatch):
+    assert run(f"{SIMULATION} -o one")[0] == run("tc square --error 1 --seed 2 -o other")[0] == 0
+    shutil.copy("one/result.json", "copy.json")
+    assert run("replay copy.json -o one")[0] == 0
+    monkeypatch.setattr(critscale, "replay", lambda *_, **__: pytest.fail("The work was begun."))
+    status, output, error = run("replay one/result.json -o other")
+    assert (status, output, "holds another run" in error) == (2, "", True)
+
+
+def test_replay_says_that_a_graph_file_has_changed(run):
+    ring = "".join(f"{n} {(n + step) % 12}\n" for n in range(12) for step in (1, 2))
+    Path("g.txt").write_text(ring)
+    run("tc g.txt --error 1 --seed 1 -o out")
+    for edge, difference in (("0 6", "other edges"), ("0 12", "13 nodes, not 12")):
+        Path("g.txt").write_text(ring + edge)
+        error = run("replay out/result.json --system g.txt")[2]
+        assert f"The graph in g.txt differs from that of this result: it has {difference}" in error
+
+
 def test_a_runs_result_is_replaced_only_by_that_run(run):
     assert run(f"{SIMULATION} -o out")[0] == 0
     before = contents("out")

@@ -200,7 +200,11 @@ def replay(
     workers: o.Workers = None,
 ) -> None:
     """Redo exactly the work behind a result."""
-    terminal.claim(output, "simulation", [result, system])
+    terminal.claim(output, "simulation", [result, system, classifier])
+    if output:
+        from critscale.report.folder import claim_for_replay
+
+        claim_for_replay(output, result)
     with terminal.progress_bar() as progress:
         again = critscale.replay(
             result, system=system, weighted=weighted, classifier=classifier, workers=workers, progress=progress

@@ -58,6 +58,12 @@ def claim_folder(folder: Path, figures: Iterable[str], inputs: Iterable[str], re
     make_folder(folder)
 
 
+def claim_for_replay(folder: Path, result: Path) -> None:
+    """Refuse a folder that holds another run than the one behind this result.json."""
+    with suppress(OSError, ValueError, KeyError, TypeError, RecursionError):  # replay says what is wrong with the file
+        _check_own_run(folder, json.loads(read_whole(result))["run"])
+
+
 def write_folder(subject: "Result | Account", folder: Path, inputs: Iterable[str] = ()) -> None:
     """Write the result, its page and its figures, in place of the report that the folder has."""
     from critscale.report.page import figures_of, report_html  # Matplotlib takes half a second to load

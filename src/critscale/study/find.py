@@ -27,6 +27,7 @@ from critscale.study.workers import open_workers
 from critscale.systems.box import PERIODIC, Box
 from critscale.systems.catalogue import SystemLike, as_magnet, as_system, from_identity, in_box
 from critscale.systems.magnet import Magnet
+from critscale.systems.system import System
 from critscale.version import __version__
 
 ANALYSIS_SECONDS = 0.25
@@ -163,7 +164,7 @@ def replay(
     system = as_magnet(recorded if system is None else system, model, weighted, sizes)
     system = system.with_box(Box.from_json(record["identity"].get("box")))
     if system.identity() != recorded.identity():
-        raise CritscaleError(f"{system.name} is not the system of this result; give {recorded.name}.")
+        raise CritscaleError(_other_system(system, recorded))
     scaling = system.scaling
     readout = choose_readout(classifier or trained, kernel, scaling, system.model)
     needs_one = record["kernel"] == FUNCTION or bool(trained and trained.fingerprint)
@@ -183,6 +184,22 @@ def replay(
         "Check that its file is unchanged, and that any classifier or ensemble is the very one that it was found with."
     )
     return replace(again, warnings=[differs, *again.warnings])
+
+
+def _other_system(given: System, recorded: System) -> str:
+    """Say how the system given to `replay` differs from the result's, whose name it may share."""
+    ours, theirs = given.identity(), recorded.identity()
+    if "graph" in ours and "graph" in theirs:
+        difference = "other edges or weights, or its nodes in another order"
+        if ours["nodes"] != theirs["nodes"]:
+            difference = f"{ours['nodes']} nodes, not {theirs['nodes']}"
+        return (
+            f"The graph in {given.name} differs from that of this result: it has {difference}; "
+            f"give {recorded.name} as it was then, with --weighted only if the run had it."
+        )
+    if given.name == recorded.name:
+        return f"{given.name} has changed since this result was found; give it as it was then."
+    return f"{given.name} is not the system of this result; give {recorded.name}."
 
 
 def _check_same_sampler(fields: dict[str, Any]) -> None:
