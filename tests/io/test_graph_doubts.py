@@ -89,3 +89,17 @@ def test_a_header_makes_a_row_like_counts_an_edge(counts):
 
 def test_a_chain_with_whole_weights_is_read(counts):
     assert counts(lines("{} {} {w}", nx.path_graph(50).edges)) == (50, 49)
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("1 2\n2 3\n3 4\n4 1\n-1 -1\n", "line 5 may be a footer"),
+        ("a b\nb c\nc d\nd a\nTotal 4\n", "line 5 may be a footer"),
+        ("# Nodes: 5 Edges: 6\n1 2\n2 3\n3 4\n4 1\n", "states 6 edges, and 4 follow"),
+    ],
+)
+def test_a_footer_is_no_edge_and_a_file_that_was_cut_short_is_no_graph(tmp_path, text, cause):
+    (tmp_path / "g.txt").write_text(text)
+    with pytest.raises(CritscaleError, match=cause):
+        read_edges(tmp_path / "g.txt")

@@ -107,3 +107,21 @@ def may_be_no_edge(ends: Array, names: Array, weights: Floats | None, layout: La
         edges in (rows, rows / 2, rows * 2) and nodes >= np.count_nonzero(np.bincount(below.ravel()))
         for nodes, edges in counts
     )
+
+
+def may_be_footer(ends: Array, names: Array) -> bool:
+    """Whether the last row shares no node with the others, and has the only negative number or the only number."""
+    last = ends[:, -1]
+    if ends.shape[1] < 4 or np.isin(ends[:, :-1], last).any():
+        return False
+    others = [str(names[code]) for code in ends[:, -1 - SAMPLED_ROWS : -1].ravel()]
+    kinds = {(bool(NUMBER.fullmatch(name)), name.startswith("-")) for name in others}
+    return any((bool(NUMBER.fullmatch(name)), name.startswith("-")) not in kinds for name in map(str, names[last]))
+
+
+def about_length(text: str, rows: int) -> str:
+    """A comment such as SNAP's may state more edges than follow it."""
+    stated = re.search(r"^#.*\bNodes: *\d+ +Edges: *(\d{1,18})\b", text[:2000], re.MULTILINE)
+    if stated and rows < int(stated[1]):
+        return f"its comment states {stated[1]} edges, and {rows} follow; get the whole file, or remove that comment"
+    return ""

@@ -31,7 +31,7 @@ def read_edge_list(text: str, layout: Layout) -> Edges:
     table = _table(body, layout, as_text=not layout.numbered or _has_leading_zeros(body, layout.separator))
     third = table[layout.columns[2]] if len(layout.columns) > 2 else pd.Series()
     weights = as_weights(third.to_numpy() if third.dtype.kind in "if" else third.tolist())
-    if doubt := doubts.about_columns(table, weights, layout):
+    if doubt := doubts.about_columns(table, weights, layout) or doubts.about_length(text, len(table)):
         raise ValueError(doubt)
     codes, names = _numbering(np.concatenate([table[column] for column in layout.columns[:2]]), layout, text)
     ends, nodes = codes.reshape(2, -1), len(names)
@@ -52,6 +52,8 @@ def read_edge_list(text: str, layout: Layout) -> Edges:
             counts = ", or may count the nodes and edges" if layout.numbered else ""
             remedy = f"remove it, or put the header {header} above it"
             refuse(np.array([True]), f"may be a header or an edge{counts}", remedy)
+    if doubts.may_be_footer(ends, names):
+        refuse(np.arange(len(first)) == len(first) - 1, "may be a footer or an edge", "remove it, or move it up")
     if layout.bipartite:  # KONECT numbers the two sides apart
         first, second = (pd.factorize(side, sort=True)[0] for side in (first, second))
         second, nodes = second + first.max() + 1, first.max() + second.max() + 2
