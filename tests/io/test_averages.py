@@ -87,7 +87,7 @@ def test_sinters_counts_are_added_up_into_rates(tmp_path):
     (tmp_path / "stats.csv").write_text("".join(lines + [line.replace("pymatching", "bposd") for line in lines[1:]]))
     with pytest.raises(CritscaleError, match=r"decoder is a second parameter \(bposd, pymatching\)"):
         read_averages(tmp_path / "stats.csv")
-    assert len(read_averages(tmp_path / "stats.csv", where="decoder=BPOSD").x) == 36
+    assert len(read_averages(tmp_path / "stats.csv", where="decoder=bposd").x) == 36
 
 
 @pytest.mark.parametrize(("bias", "centre"), [(1, 0.098), (2, 0.102)])

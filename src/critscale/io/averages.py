@@ -1,5 +1,7 @@
 """A table of averages: an observable, with its error, against a control parameter at several sizes."""
 
+import math
+import re
 from collections import defaultdict
 from dataclasses import dataclass, replace
 from typing import TypeAlias
@@ -10,14 +12,16 @@ import pandas as pd
 from critscale.arrays import Floats
 from critscale.errors import CritscaleError
 from critscale.io.detect import detect
-from critscale.io.families import Settings, Where, parse_where
-from critscale.io.observable import Choice, choose, is_binder
+from critscale.io.families import ALL, Settings, Where, matching, parse_where
+from critscale.io.observable import Choice, choose, is_binder, is_error_of, unused_errors
 from critscale.io.paths import Paths, name_of
 from critscale.io.read import read_tables, shortened
-from critscale.io.roles import OUR_MARK, Columns, parse_roles, role_of
+from critscale.io.roles import CONTROLS, OUR_MARK, Columns, is_bookkeeping, parse_roles, role_of, simplified
 from critscale.io.table import Request, Table, as_numbers
 
 MOST_POINTS = 20_000
+_NOTATION = re.compile(r"(?=.*\d\.\d)([\w.]*[({\[]+ ?[-+.\d]|[-+]?[\d.eE+-]+ ?([(){}\[\]*^±%]|\+/-|[ij]$))|[\d.]+ ?\+-")
+"""A number amid brackets or signs that are not read, as in 0.599(2), 2.4*^-3 and {8, 2.15}."""
 
 TableData: TypeAlias = Paths | pd.DataFrame
 
@@ -50,7 +54,7 @@ def read_averages(
     roles, given = parse_roles(columns, wanted), {role: name for role, name in (names or {}).items() if name}
     if roles:
         roles = ["y" if role in ("m", "M", "abs_m") and "y" not in roles else role for role in roles]
-        given = {"y": "y"} if "y" in roles else given
+        given = {role: role for role in ("y", "err") if role in roles} if "y" in roles else given
     request = Request(averages=True, roles=roles, where=wanted)
     notes: list[str] = []
     alike: dict[tuple[str, ...], list[Table]] = defaultdict(list)
@@ -62,29 +66,34 @@ def read_averages(
             raise CritscaleError(f"{source} has over {MOST_POINTS} rows; if they are samples, use critscale analyze.")
         alike[tuple(table.columns)].append(table)
         if table.spare:
-            notes.append(f"{', '.join(table.spare)} in {table.label} fit(s) no column's length, and went unused.")
+            notes.append(
+                f"{', '.join(table.spare)} in {table.label} fit(s) no column's length or shape, and went unused."
+            )
     settings, kinds, parts = Settings(wanted), {}, []
     readings: dict[str, list[str]] = defaultdict(list)
     for tables in alike.values():
         hints = {name for table in tables for name in table.hints if name not in table.columns}
-        choice = choose(tables[0].label, _numbers(tables, hints), hints, given, tables[0].ordered)
-        if roles and "err" not in roles:
-            choice = replace(choice, error=None)
+        picked = [matching(name, tables[0].columns) for name, texts in wanted.items() if ALL not in texts]
+        choice = _choice(tables, hints, given, picked, not roles or "err" in roles)
         if choice.passed_over:
             notes.append(f"The observable is {choice.y}, since {', '.join(choice.passed_over)} take(s) few values.")
         size_role = "N" if role_of(choice.size) == "N" else "L"
-        kinds[size_role, _control_name(choice.control), choice.error is None, is_binder(choice.y)] = choice.y
+        kinds[size_role, _control_name(choice.control), choice.error is None, is_binder(choice.y)] = choice.y, tables[0]
         for table in tables:
             parts.append(_points(table, choice, settings))
             used = {"size": choice.size, "control": choice.control, "y": choice.y, "error": choice.error}
             how = ", ".join(f"{name} as {role}" for role, name in used.items() if name)
             readings[f"{table.how}; {how}"].append(table.label)
-    if len(kinds) != 1:
-        problem = "do not all have the same columns" if kinds else "hold no table"
-        raise CritscaleError(f"The files of {source} {problem}; give tables of one kind.")
+    if not kinds:
+        raise CritscaleError(f"The files of {source} hold no table; give tables of one kind.")
+    if len(kinds) > 1:
+        listed = ", but ".join(f"{table.label} has {', '.join(table.columns)}" for _, table in [*kinds.values()][:2])
+        raise CritscaleError(f"The tables do not all have the same columns: {listed}; give tables of one kind.")
     points = pd.DataFrame(np.vstack(parts), columns=["size", "x", "y", "err"])
     settings.check(source, points.groupby(["size", "x"])["y"].mean())
-    (((size_role, control, *_), observable),) = kinds.items()
+    (((size_role, control, *_), (observable, example)),) = kinds.items()
+    if example.guessed:
+        _check_guess(example, points)
     points = _tidied(points, notes)
     size, x, y = (points[column].to_numpy() for column in ("size", "x", "y"))
     error = points["err"].to_numpy() if "err" in points else None
@@ -92,9 +101,70 @@ def read_averages(
     return Averages(source, size_role, control, size, x, y, error, observable, readings, shortened(notes))
 
 
+def _choice(
+    tables: list[Table], hints: set[str], given: dict[str, str], picked: list[str | None], errors: bool
+) -> Choice:
+    """The columns to use. One that cannot be read, or cannot be placed, is refused if it may have been meant."""
+    first, frame = tables[0], _numbers(tables, hints)
+    unread = {name: cells for name, v in first.columns.items() if name not in frame and len(cells := v[pd.notna(v)])}
+    for name, cells in unread.items():
+        is_meant = name in given.values() or ("y" not in given and not is_bookkeeping(name) and name not in picked)
+        if is_meant and (cells.dtype.kind == "c" or _NOTATION.match(str(cells[0]))):
+            raise _unread(first, name, cells[0])
+    choice = choose(first.label, frame, hints, given, first.ordered, picked)
+    spare = [name for table in tables for name in table.spare]
+    unused = [name for name in (*frame, *spare) if name not in (*hints, *picked)]
+    unused += [name for name, cells in unread.items() if re.search(r"\d", str(cells[0]))]
+    lost = [name for name in (*unread, *spare) if "y" not in given and is_error_of(choice.y, name)]
+    if errors and not choice.error:
+        placed = {name for name in frame if role_of(name) == "err" or any(is_error_of(name, of) for of in frame)}
+        lost += [*choice.of_control, *sorted(unused_errors(choice, {*unused} - placed))]
+    if not lost:
+        return choice if errors else replace(choice, error=None)
+    if lost[0] in unread:
+        raise _unread(first, lost[0], unread[lost[0]][0])
+    if lost[0] in spare:
+        raise CritscaleError(
+            f"In {first.label}, {lost[0]} and {choice.y} differ in shape; save them alike, axis by axis."
+        )
+    raise CritscaleError(
+        f"{first.label} has {' and '.join(lost)}, but nothing says what the standard error of {choice.y} is; name that "
+        "with --error-column. To fit without errors, remove such columns, or skip them with --columns."
+    )
+
+
+def _unread(table: Table, name: str, cell: object) -> CritscaleError:
+    kind = "a complex number" if isinstance(cell, complex | np.complexfloating) else "a notation that is not read"
+    return CritscaleError(
+        f"In {table.label}, {name} has {str(cell)[:40]!r}, {kind}; save plain numbers such as 0.599 or 2.4e-3, with no "
+        "brackets or braces, and each error in a column of its own."
+    )
+
+
+def _check_guess(table: Table, points: pd.DataFrame) -> None:
+    """Refuse the usual order of columns where it gives a table that no simulation would."""
+    shared = points.groupby("x").filter(lambda part: part["size"].nunique() > 1).groupby("x")["y"].nunique()
+    if len(odd := points["size"][points["size"] % 1 != 0]):
+        problem = f"a size of {odd.iloc[0]:g}"
+        remedy = "T,L,y,err. A wide table needs a header like T,8,16,32"
+    elif points["x"].equals(points["size"]):
+        problem, remedy = "a control parameter that equals the size", "L,T,y"
+    elif (len(shared) > 1 and shared.max() == 1) or np.allclose(points["y"], points["x"], rtol=1e-3, atol=0):
+        problem, remedy = "an observable that does not depend on the size", "_,y if the first repeats the control value"
+    else:
+        return
+    raise CritscaleError(
+        f"{table.label} has no header, and the usual order ({table.how.rpartition('; ')[2]}) gives {problem}; give the "
+        f"roles, like --columns {remedy}."
+    )
+
+
 def _numbers(tables: list[Table], hints: set[str]) -> pd.DataFrame:
     """The columns of these tables, one below the other, that hold mostly numbers."""
     columns = {}
+    if {*CONTROLS} & set(map(role_of, tables[0].columns)):
+        # A name that spells no clear number is then not needed.
+        hints = {name for name in hints if not any(math.isnan(t.hints.get(name, 0)) for t in tables)}
     for name in (*tables[0].columns, *sorted(hints)):
         parts = (t.values(name) if name in t.columns or name in t.hints else np.array([np.nan]) for t in tables)
         values = np.concatenate(
@@ -129,7 +199,8 @@ def _points(table: Table, choice: Choice, settings: Settings) -> Floats:
             raise CritscaleError(
                 f"{table.label}, row {wrong.argmax() + 1} has {problem}; check the order of the columns."
             )
-    for name in settings.names(table, (choice.size, choice.control, choice.y, choice.error, *choice.measured)):
+    error_name = choice.error if simplified(choice.error) != "sigma" else None
+    for name in settings.names(table, (choice.size, choice.control, choice.y, error_name, *choice.measured)):
         values = np.broadcast_to(table.values(name), table.rows)
         settings.values[name] |= set(zip(size.tolist(), x.tolist(), values.tolist(), strict=True))
     return np.column_stack([size, x, y, error]).astype(float)

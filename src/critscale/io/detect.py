@@ -142,7 +142,7 @@ def _of_text(known: Table, opener: Callable[[], TextIO], request: Request, notes
         return dialect.locate(row, spec.names.index(name)) if spec.names and name in spec.names else None
 
     spec = with_block(replace(known, how=known.how or describe(dialect), locate=locate), block, header, head, request)
-    return spec
+    return replace(spec, outline=spec.outline[: dialect.fewest]) if spec.outline else spec  # remarks do not count
 
 
 def _of_frame(known: Table, frame: pd.DataFrame, request: Request) -> ReadSpec:

@@ -1,5 +1,6 @@
 """Data that scan a second parameter: picking one family with `where`, and refusing to pool several."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field
@@ -10,12 +11,16 @@ import pandas as pd
 
 from critscale.arrays import Array
 from critscale.errors import CritscaleError
-from critscale.io.roles import SKIP, SPINS, is_bookkeeping, role_of, simplified
+from critscale.io.roles import SKIP, SPINS, STRENGTHS, is_bookkeeping, role_of, simplified
 from critscale.io.table import Table, as_numbers
 
 ALL = "all"
 """As a value of `where`: keep every row, because the column's values are repeats of one system."""
-PARAMETERS = ("h", "field", "bias", "delta", "system", "model", "lattice", "decoder", "code")
+BLANK = "blank"
+"""How an empty cell is shown, and how `where` asks for it."""
+SYSTEMS = ("system", "model", "lattice", "boundary")
+"""Names whose value must be the same at every size."""
+PARAMETERS = (*STRENGTHS, *SYSTEMS, "decoder", "code")
 """Names that say what was simulated, and never count runs."""
 FEWEST_POINTS = 4
 """A family needs this many control values at a size to be a curve of its own."""
@@ -102,16 +107,34 @@ class Settings:
         for name in sorted(self.values.keys() - self.measured):
             if len({value for *_, value in self.values[name]}) < 2:
                 continue
-            rows = pd.DataFrame(list(self.values[name]), columns=["size", "x", "value"]).dropna()
+            every = pd.DataFrame(list(self.values[name]), columns=["size", "x", "value"])
+            rows, named = (
+                every.dropna().infer_objects(),
+                every.assign(value=every["value"].map(_shown)).drop_duplicates(),
+            )
             is_number, is_known = rows["value"].dtype.kind in "iuf", simplified(name) in PARAMETERS
             if name in self.in_paths and is_number and not is_known and not (rows["value"] % 1).any():
                 continue  # such a number counts runs
-            if _is_scanned(rows, is_number, is_known, observable):
-                shown = set(map(_shown, rows["value"]))
+            shown = set(named["value"])
+            if _is_scanned(rows, is_number, is_known, observable) or (
+                BLANK in shown and _is_scanned(named, False, is_known, None)
+            ):
                 raise CritscaleError(
                     f"In {source}, {name} is a second parameter ({_listed(shown)}); pick one family, like --where "
                     f"{name}={min(shown)}. If its values are repeats of one system, give --where {name}={ALL}."
                 )
+            if simplified(name) in SYSTEMS and _changes_with_size(named):
+                raise CritscaleError(
+                    f"In {source}, the {name} changes with the size ({_listed(shown)}); give the data of one, or pick "
+                    f"it, like --where {name}={min(shown)}. If these name one system, give --where {name}={ALL}."
+                )
+
+
+def _changes_with_size(rows: pd.DataFrame) -> bool:
+    """Whether each size has one name, and these differ in more than the size that they spell, as 8x8 and 16x16 do."""
+    pairs = set(zip(rows["size"], rows["value"], strict=True))
+    plain = {re.sub(rf"(?<!\d)0*({n:.0f}|{n**2:.0f}|{n**3:.0f})(?!\d)", "", name) for n, name in pairs}
+    return len(pairs) == rows["size"].nunique() and len(plain) > 1 and rows["value"].nunique() > 1
 
 
 def _is_scanned(rows: pd.DataFrame, is_number: bool, is_known: bool, observable: pd.Series | None) -> bool:
@@ -141,11 +164,13 @@ def _is_scanned(rows: pd.DataFrame, is_number: bool, is_known: bool, observable:
 def _equal(values: Array, text: str) -> Array:
     number = as_numbers(np.array([text.replace(",", ".")]))[0]
     if np.isnan(number):
-        return np.char.lower(np.char.strip(values.astype(str))) == text.lower()
+        return (np.char.strip(values.astype(str)) == text) | (pd.isna(values) & (text == BLANK))
     return np.isclose(as_numbers(values), number, rtol=1e-6 if values.dtype == np.float32 else 1e-12, atol=0)
 
 
 def _shown(value: Any) -> str:
+    if pd.isna(value):
+        return BLANK
     return f"{value:.12g}" if isinstance(value, float) else str(value)[:40]
 
 

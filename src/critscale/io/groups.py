@@ -91,7 +91,8 @@ def _of_arrays(known: Table, arrays: Arrays, request: Request) -> ReadSpec:
         return ReadSpec(known, None if request.averages else blocks[SPINS])
     if matrices := _matrices(known, blocks, request):
         columns = unrolled(known.label, {name: blocks[name].whole() for name in matrices}, columns)
-        return ReadSpec(replace(known, how=f"{known.how}, as matrices", columns=columns, sparse=True))
+        spare = [name for name in blocks if name not in matrices]
+        return ReadSpec(replace(known, how=f"{known.how}, as matrices", columns=columns, sparse=True, spare=spare))
     if len(blocks) > 1:  # beside configurations there may be one-hot labels, and the like
         spins = {name: block for name, block in blocks.items() if role_of(name) in (SPINS, "x")}
         blocks = spins or {name: block for name, block in blocks.items() if block.shape[-1] > 2}

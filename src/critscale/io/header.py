@@ -6,6 +6,7 @@ from dataclasses import replace
 from critscale.arrays import Array
 from critscale.errors import CritscaleError
 from critscale.io.arrays import LazyArray
+from critscale.io.delimited import NUMBER
 from critscale.io.paths import axes_in
 from critscale.io.refusals import unread_layout
 from critscale.io.roles import CONTROLS, SIZES, SKIP, SPINS, role_of
@@ -20,10 +21,15 @@ def with_block(known: Table, block: LazyArray, header: list[str] | None, head: A
     width = head.shape[1]
     if request.roles:
         names = _given(known.label, request.roles, header or [""] * width)
+    elif request.averages and header and not header[0] and len(header) > 2 and all(map(NUMBER.fullmatch, header[1:])):
+        raise CritscaleError(
+            f"{known.label} looks like a wide table whose first column has no name; write T, or L if that column holds "
+            "the sizes, into the header's empty corner."
+        )
     elif header and (named := _named(header, request)):
         names = named
     elif request.averages:
-        names = _usual_averages(known, block)
+        names, known = _usual_averages(known, block), replace(known, guessed=True)
     elif width >= FEWEST_SPINS and look_like_spins(head, request.model):
         names = [SPINS] * width
     else:
@@ -33,7 +39,8 @@ def with_block(known: Table, block: LazyArray, header: list[str] | None, head: A
             + (", or their --model if they are spins." if width >= FEWEST_SPINS else ".")
         )
     shown = [name for name in names if name != SPINS][:20] + ([f"{names.count(SPINS)} spins"] if SPINS in names else [])
-    return ReadSpec(replace(known, how=f"{known.how}; columns {', '.join(shown)}"), block, names)
+    outline = (header or [""] * width) if request.roles and SPINS not in names else None
+    return ReadSpec(replace(known, how=f"{known.how}; columns {', '.join(shown)}"), block, names, outline)
 
 
 def _given(label: str, roles: list[str], header: list[str]) -> list[str]:
@@ -62,6 +69,11 @@ def _usual_averages(known: Table, block: LazyArray) -> list[str]:
     names = _USUAL_AVERAGES.get(width, [])
     if (given & {*CONTROLS} or block.shape[0] == 1) and width < 3 and known.name_of(*SIZES):
         names = ["y", "err"][:width]
+        if block.shape[0] > known.rows and known.rows == 1:
+            raise CritscaleError(
+                f"{known.label} stands for one point, but has several rows; put its value and its error on one line. "
+                f"If each row is an average of its own, give the roles, like --columns {','.join(names)}."
+            )
     elif given & {*CONTROLS} and width < 4 and not known.name_of(*SIZES):
         names = ["L", "y", "err"][:width]
     if len(names) != width:

@@ -62,6 +62,11 @@ def melted(table: Table, averages: bool) -> Iterator[Table]:
     taken = {name for own in places.values() for name in own.values()}
     if twice := [name for name in taken if f"{name}.1" in taken and role_of(name) != "err" and "L" not in given]:
         raise CritscaleError(f"{table.label} has two columns called {min(twice)}; call the second err if it is one.")
+    if len({sum(role_of(name) == "err" for name in own.values()) for own in places.values()}) > 1 and averages:
+        raise CritscaleError(
+            f"{table.label} is a wide table in which not every column of values is followed by its error; order them "
+            "like T,L=8,err,L=16,err, or name them like U_L8 and dU_L8."
+        )
     shared = {name: values for name, values in table.columns.items() if name not in taken}
     for place, own in places.items():
         own = {rest or ("y" if averages else "m"): name for rest, name in own.items()}

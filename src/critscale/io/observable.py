@@ -1,8 +1,9 @@
 """Choosing the size, the control parameter, the observable and its error among the columns of averages."""
 
 import re
-from collections.abc import Mapping
+from collections.abc import Collection, Iterable, Mapping
 from dataclasses import dataclass
+from itertools import pairwise
 
 import pandas as pd
 
@@ -13,6 +14,9 @@ from critscale.io.roles import AXES, CONTROLS, SIZES, is_bookkeeping, role_of, s
 
 ERROR_WORDS = ("d", "delta", "δ", "err", "error", "errorof", "stderr", "stderror", "se", "sem", "sigma", "std")
 """Where an observable has two such columns, the earlier word counts."""
+_SPREADS = {*ERROR_WORDS, "var", "variance", "sd", "ci", "unc", "uncertainty", "lo", "low", "lower", "hi", "high"}
+_QUALIFIER = re.compile(r"stat|syst?|tot(al)?|rel|abs|up(per)?|down|plus|minus|jk|jack.*|boot.*|\d\d")
+"""These two are the words in names such as dU_stat, err_low and U_var, which may or may not be a standard error."""
 BINDER_NAMES = ("u", "u4", "ul", "g", "q", "b4")
 _MEAN = re.compile("^(mean|avg)|(mean|avg|value)$")
 
@@ -28,6 +32,8 @@ class Choice:
     measured: set[str]
     passed_over: list[str]
     """Columns with few distinct values, which were therefore not taken for the observable."""
+    of_control: list[str]
+    """A plain error that follows the control parameter, and so may belong to that."""
 
 
 def is_binder(name: str) -> bool:
@@ -35,13 +41,26 @@ def is_binder(name: str) -> bool:
     return "binder" in plain or plain in BINDER_NAMES
 
 
-def choose(label: str, frame: pd.DataFrame, hints: set[str], given: Mapping[str, str], ordered: bool) -> Choice:
+def choose(
+    label: str,
+    frame: pd.DataFrame,
+    hints: set[str],
+    given: Mapping[str, str],
+    ordered: bool,
+    picked: Collection[str | None],
+) -> Choice:
     """The names that the user gave come first, then the usual names, and the rest follow by elimination.
 
     `frame` has the columns of numbers. Those in `hints` come from the names of files, and count last.
+    Those in `picked` were used to pick a family, and so are no errors.
     """
     named = {role: _column(label, name, list(frame)) for role, name in given.items()}
-    free = [name for name in frame if name not in named.values()]
+    for name in frame:
+        if role_of(name) in AXES and f"{name}.1" in frame and not frame[name].equals(frame[f"{name}.1"]):
+            raise CritscaleError(
+                f"{label} has several columns called {name}, as tables side by side do; put them one below the other."
+            )
+    free = [name for name in frame if name not in named.values() and not (name in picked and role_of(name) == "err")]
     size = named.get("L") or _size(label, frame[free], hints)
     varies = frame.groupby(frame[size].to_numpy(), dropna=False).nunique().max() > 1
     owners = {name: of for name in free for of in frame if _error_rank(name, of) is not None}
@@ -69,10 +88,34 @@ def choose(label: str, frame: pd.DataFrame, hints: set[str], given: Mapping[str,
     y = named.get("y") or _observable(label, observables or [name for name in rest if name != control])
     in_order = [name for name in frame if name in {y, *observables, *errors} - {*owners, *owners.values()}]
     own = sorted((_error_rank(name, y), name) for name in owners if _error_rank(name, y) is not None)
+    after = dict(pairwise(frame)).get(control, "") if ordered else ""
+    of_control = [after] if after in in_order and role_of(after) == "err" and "y" not in simplified(after) else []
+    in_order = [name for name in in_order if name not in of_control]
     error = named.get("err") or (own[0][1] if own else _plain_error(label, y, in_order, ordered))
+    # Only what belongs to an observable is sure to be measured: sigma and dt name parameters too.
+    doubtful = {name for name in errors if simplified(name) == "sigma" or owners.get(name) in (size, control)}
     is_guessed = "y" not in named and y != "y" and not is_binder(y)
     passed_over = [name for name in on_grid if is_guessed and name not in (control, y)]
-    return Choice(size, control, y, error, {*errors, *observables}, passed_over)
+    return Choice(size, control, y, error, {*errors, *observables} - doubtful, passed_over, of_control)
+
+
+def unused_errors(choice: Choice, names: Iterable[str]) -> list[str]:
+    """Those of these names that speak of an error of the observable, and of no other column."""
+    stems = {simplified(choice.y), _MEAN.sub("", simplified(choice.y))}
+
+    def speaks(name: str) -> bool:
+        words = re.findall(r"[^\W_]+", name.casefold())
+        rest = [word for word in words if not _QUALIFIER.fullmatch(word)]
+        others = "".join(word for word in rest if word not in _SPREADS)
+        is_plain = not others and "err" in map(role_of, rest)
+        is_own = others in stems and others != "".join(rest)
+        return is_plain or is_own or any(is_error_of(part, choice.y) for part in ("".join(rest), *words[:1]))
+
+    return [name for name in names if name not in (choice.size, choice.control, choice.y) and speaks(name)]
+
+
+def is_error_of(name: str, of: str) -> bool:
+    return _error_rank(name, of) is not None
 
 
 def _size(label: str, frame: pd.DataFrame, hints: set[str]) -> str:

@@ -1,6 +1,7 @@
 """From a path template to files, and the parameters that their paths spell."""
 
 import glob
+import math
 import os
 import re
 from collections.abc import Iterable
@@ -11,9 +12,9 @@ from typing import Any
 from critscale.errors import CritscaleError
 from critscale.io.refusals import reading
 from critscale.io.reports import without_reports
-from critscale.io.roles import AXES, SKIP, role_of
+from critscale.io.roles import AXES, SKIP, STRENGTHS, role_of
 
-NUMBER = r"\d+(?:[.,p]\d+)?(?:[eE][-+]?\d+)?"
+NUMBER = r"\d+(?:[.,p]\d+)?(?:[eE][-+]?\d+|[dD][-+]\d\d)?"
 SUFFIXES = (
     ".txt",
     ".dat",
@@ -34,6 +35,8 @@ SUFFIXES = (
 """The files of a folder that are read."""
 MOST_FILES = 1_000_000
 LABELLED = re.compile(rf"(?<![A-Za-z])([A-Za-z]+)(?:(?:_| ?= ?)(-?)| ?)({NUMBER})")
+_GOES_ON = re.compile(r"([^A-Za-z\d/]|dot|pt|point|P)\d+(?![.,]?\d)")
+"""After a whole number, this may be its decimals, as in T2_1, or may be another number."""
 _TOKEN = re.compile(r"(\{[^{}]*\}|\*\*/|\*|\?)")
 _LABELS = ("l", "lx", "size", "n", "t", "temp", "temperature", "beta", "x", "p")
 _PLACE = ("L", "N", "T", "beta")
@@ -62,12 +65,18 @@ class DataFile:
 
 
 def labels_in(text: str) -> dict[str, float]:
-    """What a name such as L32/T2.25_h0.1 suggests. The later label counts, but T counts before t."""
-    found = sorted(LABELLED.findall(text), key=lambda parts: parts[0] not in ("l", "n", "t"))
-    plain = (
-        (label, sign + number) for label, sign, number in found if role_of(label) == SKIP or label.lower() in _LABELS
-    )
-    return {_field_name(label): as_number(number) for label, number in plain}
+    """What a name such as L32/T2.25_h0.1 suggests. The later label counts, but T counts before t.
+
+    A parameter whose number has no clear end is NaN.
+    """
+    labels = {}
+    for found in sorted(LABELLED.finditer(text), key=lambda found: found[1] not in ("l", "n", "t")):
+        label, sign, number = found.groups("")
+        if role_of(label) == SKIP or label.lower() in _LABELS:
+            name = _field_name(label)
+            is_cut = name in ("T", "beta", "p", *STRENGTHS) and number.isdecimal() and _GOES_ON.match(text, found.end())
+            labels[name] = math.nan if is_cut else as_number(sign + number)
+    return labels
 
 
 def axes_in(name: str) -> dict[str, float]:
@@ -76,7 +85,7 @@ def axes_in(name: str) -> dict[str, float]:
 
 
 def as_number(text: str) -> float:
-    return float(text.replace(",", ".").replace("p", "."))
+    return float(text.lower().replace(",", ".").replace("p", ".").replace("d", "e"))
 
 
 def find_files(paths: Paths) -> tuple[list[DataFile], list[str]]:
@@ -90,9 +99,15 @@ def find_files(paths: Paths) -> tuple[list[DataFile], list[str]]:
             path = Path(os.path.expanduser(entry))  # noqa: PTH111, since Path raises for an unknown user
             if path.is_file():
                 found = [DataFile(str(path), {})]
+            elif path.is_symlink() and not path.exists():
+                raise CritscaleError(f"{entry} is a link that leads nowhere; restore its target.")
+            elif path.exists() and not path.is_dir():
+                raise CritscaleError(f"{entry} is a pipe or a device, which cannot be read twice; save it to a file.")
             else:
                 matching, others = _in_folder(path) if path.is_dir() else _expand(path.as_posix())
                 found = [matching[name] for name in without_reports(list(matching), notes)]
+                if others and not found:
+                    raise _none_read(path, others)
                 if others:
                     notes.append(f"{len(others)} other file(s) under {entry} were passed over, such as {min(others)}.")
         if not found:
@@ -115,6 +130,18 @@ def natural_order(file: DataFile) -> list[str | float]:
 
 def is_data_name(name: str) -> bool:
     return name.lower().endswith(SUFFIXES)
+
+
+def _none_read(path: Path, others: list[str]) -> CritscaleError:
+    """The error for a folder or a template under which every file was passed over."""
+    if not Path(first := min(others)).is_file():
+        return CritscaleError(f"Nothing under {path} is read: {first} is a link or no plain file; give its target.")
+    if path.is_dir():
+        return CritscaleError(
+            f"No file in {path} ends in a data file's suffix, such as .txt or .csv; to read {first} and its like, "
+            f"give a template, like '{path / '*'}'."
+        )
+    return CritscaleError(f"No data file matches {path}: in {first}, a field is no number like 16 or 2.25.")
 
 
 def _in_folder(folder: Path) -> tuple[dict[str, DataFile], list[str]]:
@@ -142,11 +169,19 @@ def _expand(template: str) -> tuple[dict[str, DataFile], list[str]]:
         else:
             pattern += {"**/": "(?:.*/)?", "*": "[^/]*?", "?": "[^/]"}.get(token, re.escape(token))
         wildcard += "?*" if is_field else token if _TOKEN.fullmatch(token) else glob.escape(token)
-    candidates = [Path(name) for name in glob.glob(wildcard, recursive=True) if Path(name).is_file()]  # noqa: PTH207
+    entries = {Path(name): Path(name).is_file() for name in glob.glob(wildcard, recursive=True)}  # noqa: PTH207
+    candidates = [path for path, is_file in entries.items() if is_file]
+    lost = [str(path) for path, is_file in entries.items() if not (is_file or path.is_dir())]
+    for parent in Path(wildcard).parents:  # glob is silent about a folder that it cannot enter
+        lost += [name for name in glob.glob(str(parent), recursive=True) if not os.access(name, os.R_OK)]  # noqa: PTH207
     matches = {path: re.fullmatch(pattern, path.as_posix()) for path in candidates}
     fields = {path: {key: as_number(text) for key, text in m.groupdict().items()} for path, m in matches.items() if m}
+    for name in (name for name in ("T", "beta") if f"{{{name}}}*" in template):  # the * must not swallow decimals
+        for path, match in matches.items():
+            if match and match[name].isdecimal() and _GOES_ON.match(match.string, match.end(name)):
+                del fields[path][name]
     found = {str(path): DataFile(str(path), values) for path, values in fields.items()}
-    return found, [str(path) for path in matches if path not in fields]
+    return found, [*dict.fromkeys(lost), *(str(path) for path in matches if path not in fields)]
 
 
 def _field_name(label: str) -> str:

@@ -26,8 +26,11 @@ def read_tables(specs: Iterable[ReadSpec], request: Request) -> Iterator[Table]:
     """The long tables of all these specs, with only the rows that the request's `where` keeps."""
 
     def tables() -> Iterator[Table]:
-        rows = 0
+        rows, first = 0, None
         for spec in specs:
+            if spec.outline:
+                first = first or (spec.known.label, spec.outline)
+                _check_outline(*first, spec.known.label, spec.outline, len(request.roles or ()))
             table = read(spec, request)
             _check_length("The data", rows := rows + table.rows)
             yield from melted(with_rates(table) if request.averages else table, request.averages)
@@ -71,6 +74,21 @@ def shortened(notes: list[str]) -> list[str]:
     return [
         first + (f" The same holds in {len(rest)} more place(s)." if rest else "") for first, *rest in alike.values()
     ]
+
+
+def _check_outline(first: str, model: list[str], label: str, outline: list[str], roles: int) -> None:
+    """Refuse to apply one list of roles to two tables, unless their headers or their widths show the same columns."""
+    if outline == model or (all(model[:roles]) and outline[:roles] == model[:roles]):
+        return
+    moved = any(name and name in model and name != other for name, other in zip(outline[:roles], model, strict=False))
+    if moved or len(outline) != len(model):
+        one, other = (
+            f"the columns {', '.join(own[:12])}" if any(own) else f"{len(own)} columns" for own in (model, outline)
+        )
+        raise CritscaleError(
+            f"{first} has {one}, but {label} has {other}, so one list of roles cannot fit both; give them the same "
+            "columns, or give each a header and leave out --columns."
+        )
 
 
 def _cells(chunk: Any, columns: int | list[int]) -> Array:
@@ -124,7 +142,9 @@ def _with_equal_lengths(table: Table, request: Request) -> Table:
         raise CritscaleError(f"The columns of {table.label} differ in length ({listed}); give one value a row.")
     if not (spare := [name for name, length in lengths.items() if length not in fitting]):
         return table
-    return replace(table, columns={n: v for n, v in table.columns.items() if n not in spare}, spare=spare)
+    return replace(
+        table, columns={n: v for n, v in table.columns.items() if n not in spare}, spare=[*table.spare, *spare]
+    )
 
 
 def _check_length(label: str, rows: int) -> None:

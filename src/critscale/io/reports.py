@@ -27,6 +27,11 @@ def reported_names(folder: Path) -> set[str]:
     return set(re.findall(r"[\w.-]+", listing.read_text("latin-1"))) if listing.is_file() else set()
 
 
+def is_reported_table(path: str) -> bool:
+    """Whether this file is the table of averages that a report wrote."""
+    return path.endswith(AVERAGES) and Path(path).name in reported_names(Path(path).parent)
+
+
 def without_reports(paths: list[str], notes: list[str]) -> list[str]:
     """The files that belong to no report or run. Where there are no others, a report's table of averages stands in."""
 

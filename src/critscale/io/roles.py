@@ -11,6 +11,8 @@ ROLES = ("L", "N", "T", "beta", "x", "m", "abs_m", "e", "M", "E", "y", "err", "c
 SIZES, CONTROLS, MAGNETISATIONS = ("L", "N"), ("T", "beta", "x"), ("m", "abs_m")
 AXES = (*SIZES, *CONTROLS)
 """The roles that say where a measurement was made."""
+STRENGTHS = ("h", "field", "bias", "delta")
+"""The usual names of a second parameter that is a number."""
 OUR_MARK = "critscale_version"
 """An array or column that only the files of `sample` have."""
 SITE_COUNT = "site_count"
@@ -39,7 +41,7 @@ _BOOKKEEPING = re.compile(
     r"reali[sz]ation|instance|graph|iter|iteration|conf|config|second|discard|task|rank|machine|block|batch|chunk|"
     r"part|stage|walker|worker|thread|note|remark|label|mcs)s?"
     r"(id|no|index|number)?|(meas|therm|equil|warmup|burnin|tau|job|host|comment|date|file|path|cpu|unnamed|rng).*|"
-    r".*(time|timestamp|seed|version|checksum)|n|id|strongid|index|binsize|node|\d*"
+    r".*(time|timestamp|seed|version|checksum)|id|strongid|index|binsize|node|\d*"
 )
 
 Columns = str | Sequence[str] | None

@@ -1,5 +1,6 @@
 """Users' samples, sorted by size and temperature, whatever form they came in."""
 
+import re
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Mapping
 from dataclasses import dataclass, field, replace
@@ -16,12 +17,16 @@ from critscale.io.detect import detect, of_files
 from critscale.io.families import Settings, Where, parse_where
 from critscale.io.paths import Paths, find_files, name_of
 from critscale.io.read import read, read_tables, shortened
+from critscale.io.reports import is_reported_table
 from critscale.io.roles import MAGNETISATIONS, OUR_MARK, ROLES, SITE_COUNT, SIZES, Columns, parse_roles, role_of
 from critscale.io.table import ReadSpec, Request, Table, as_numbers
 from critscale.models.catalogue import ISING, as_model
 from critscale.models.model import Model
 
 MOST_POINTS = 20_000
+_ENSEMBLE = re.compile(r"[^\d.]+(=.*)?")
+FEWEST_FILLED = 20
+"""A series needs this many rows that are not zero to show how often zeros occur in it."""
 
 Data: TypeAlias = Paths | pd.DataFrame | Mapping[tuple[int, float], Any]
 Place: TypeAlias = tuple[int, float]
@@ -89,7 +94,13 @@ def read_series(
     specs = _with_temperatures(data, temperatures, request, notes) if temperatures else detect(data, request, notes)
     points: Points = defaultdict(list)
     dimensions, settings = set(), Settings(wanted)
+    boxes: dict[float, str] = {}
     for table in map(_without_time, read_tables(specs, request)):
+        if is_reported_table(table.label):
+            raise CritscaleError(
+                f"{table.label} is a report's table, and holds no samples; give it to critscale collapse, or give one "
+                "run folder alone."
+            )
         own = table.model
         if named and own not in (None, named):
             raise CritscaleError(f"{table.label} was not sampled with {named.name}; give the samples of one model.")
@@ -102,6 +113,8 @@ def read_series(
         dataset.sites_known |= bool(table.sites or own)
         for samples in _chains(table, request, dataset, settings):
             points[samples.size, samples.temperature].append(samples)
+            if own and table.dimension and SITE_COUNT in table.columns:
+                boxes.setdefault(samples.sites / samples.size**table.dimension, table.label)
             if len(points) > MOST_POINTS:
                 raise CritscaleError(f"The data have over {MOST_POINTS} pairs of size and temperature; use fewer.")
     if len(dimensions) != 1:
@@ -109,9 +122,12 @@ def read_series(
         raise CritscaleError(f"The data in {dataset.name} {problem}; give the samples of one system.")
     dataset.model = named or ISING
     dataset.dimension, dataset.points = dimensions.pop(), dict(sorted(points.items()))
-    if dataset.dimension is None:
-        settings.measured.add("system")  # each random graph may have come from a file of its own
+    if dataset.dimension is None:  # each random graph may have a file or a number of its own, unlike its ensemble
+        settings.values["system"] = {row for row in settings.values["system"] if _ENSEMBLE.fullmatch(str(row[2]))}
     settings.check(dataset.name)
+    if len(boxes) > 1:
+        listed = " and ".join(f"{share:g} L^{dataset.dimension} sites in {label}" for share, label in boxes.items())
+        raise CritscaleError(f"The data mix boxes of different shapes or cells, with {listed}; give one kind.")
     dataset.notes = shortened(notes)
     return dataset
 
@@ -222,6 +238,15 @@ def _rows_by(keys: list[Array], rows: int) -> Iterable[Array]:
     return pd.DataFrame(varying, copy=False).groupby(list(varying), dropna=False, sort=False).indices.values()
 
 
+def _unfilled(m: Floats, energy: Floats | None, rows: Array) -> int:
+    """The number of rows of zeros that end a series, if they last over three times as long as any such run before."""
+    if m[rows[-1]]:
+        return 0
+    filled = np.flatnonzero((m[rows] != 0) | (False if energy is None else energy[rows] != 0))
+    *earlier, last = np.diff(filled, prepend=-1, append=len(rows)) - 1
+    return int(last) if len(filled) >= FEWEST_FILLED and last > 3 * max(earlier) else 0
+
+
 def _chains(table: Table, request: Request, dataset: Dataset, settings: Settings) -> Iterator[Samples]:
     """The table's rows at each size and temperature, and of each chain if a column numbers them."""
     size_name, sizes = _sizes(table)
@@ -248,6 +273,11 @@ def _chains(table: Table, request: Request, dataset: Dataset, settings: Settings
             values[rows[0] if len(values) > 1 else 0] for values in (sizes, counts, temperatures)
         )
         size, sites, temperature = int(size), int(sites), float(f"{temperature:.12g}")
+        if not (table.sites or OUR_MARK in table.columns) and (unfilled := _unfilled(m, energy, rows)):
+            rows = rows[:-unfilled]
+            dataset.notes.append(
+                f"{table.label} ends in {unfilled} row(s) of zeros, which were left out as never filled."
+            )
         for name in others:
             settings.add_series(name, size, temperature, table.values(name), rows)
         e = None if energy is None else energy[rows].astype(float)[None]

@@ -1,5 +1,6 @@
 """The long table that every layout is read into, and the description of a layout that precedes it."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 from typing import Any
@@ -51,7 +52,9 @@ class Table:
     kept: Array | None = None
     """The rows' original numbers, if some were left out."""
     spare: Sequence[str] = ()
-    """The arrays beside the columns that have another length."""
+    """The arrays beside the columns that have another length or shape."""
+    guessed: bool = False
+    """Whether nothing but their number gave the columns their names."""
 
     @property
     def rows(self) -> int:
@@ -63,7 +66,15 @@ class Table:
         return as_model(str(self.single("model") or ISING.name)) if OUR_MARK in self.columns else None
 
     def values(self, name: str) -> Array:
-        return self.columns[name] if name in self.columns else np.array([self.hints[name]])
+        if name in self.columns:
+            return self.columns[name]
+        if math.isnan(self.hints[name]):
+            raise CritscaleError(
+                f"In the name {self.label}, the digits that follow {name}'s whole number may be its decimals. If so, "
+                f"rename it with a point, like {name}2.1; if not, give a template with the sign that follows, like "
+                f"'*{name}{{{name}}}_*'."
+            )
+        return np.array([self.hints[name]])
 
     def single(self, name: str) -> Any:
         """The one value of a column that must be constant, or None without that column."""
@@ -117,6 +128,8 @@ class ReadSpec:
     block: LazyArray | None = None
     names: list[str] | None = None
     """For each column of the block its name, SKIP or SPINS. None means that the whole block is configurations."""
+    outline: list[str] | None = None
+    """Where the user's roles go by position, the block's own name for each column, or an empty one."""
 
 
 def as_numbers(values: Array) -> Floats:

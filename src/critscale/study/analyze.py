@@ -73,6 +73,8 @@ def analyze(
         classifier = loaded(classifier)  # a bad file is refused before reading
         surface = None if boundary is None else as_boundary(boundary) == OPEN
         limits = settings.interval(range)
+        if isinstance(data, list | tuple) and (run := next(filter(names_run, data), None)):
+            raise CritscaleError(f"{run} is a run folder, which is never pooled with other data; give it alone.")
         is_folder = names_run(data)
         tables = None if is_folder else as_densities(data, dim)
         if limits and (is_folder or tables):

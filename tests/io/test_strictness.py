@@ -1,0 +1,185 @@
+"""What could be misread gives the result of a clean file, or a message that names the cause."""
+
+import os
+from pathlib import Path
+
+import numpy as np
+import pandas as pd
+import pytest
+
+import critscale
+from critscale import CritscaleError
+from critscale.io.averages import read_averages
+from critscale.io.series import read_series
+
+CLEAN = pd.DataFrame([(size, t / 10) for size in (8, 16, 32) for t in range(21, 26)], columns=["L", "T"])
+CLEAN = CLEAN.assign(U=0.5 - 0.01 * (CLEAN["T"] - 2.27) * CLEAN.L, dU=np.linspace(0.002, 0.003, 15))
+SERIES = pd.DataFrame(np.random.default_rng(1).uniform(-1, -0.1, (60, 2)), columns=["m", "e"])
+RUN = Path(__file__).parents[1] / "fixtures/format-3/run"
+
+
+@pytest.fixture(autouse=True)
+def in_a_folder(tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    Path("data").mkdir()
+
+
+def two_families(name, first, second):
+    return pd.concat([CLEAN.assign(**{name: first}), CLEAN.assign(**{name: second, "U": CLEAN.U + 0.02})])
+
+
+@pytest.mark.parametrize(
+    ("first", "second", "options", "words"),
+    [
+        ("square", "triangular", {}, "system changes with the size"),
+        ("regular:k=3", "regular:k=4", {}, "system changes with the size"),
+        ("square", "square", {"shape": (2, 1)}, "boxes of different shapes"),
+    ],
+)
+def test_samples_of_two_systems_are_not_pooled_as_two_sizes(first, second, options, words):
+    critscale.sample(first, size=8, temperature=9, samples=20, seed=1).save("data/a.npz")
+    critscale.sample(second, size=10, temperature=9, samples=20, seed=1, **options).save("data/b.csv")
+    with pytest.raises(CritscaleError, match=words):
+        read_series("data")
+
+
+def test_a_lattice_may_spell_its_size_but_not_change_with_it():
+    with pytest.raises(CritscaleError, match="lattice changes with the size"):
+        read_averages(CLEAN.assign(lattice=np.where(CLEAN.L > 8, "square", "kagome")))
+    assert len(read_averages(CLEAN.assign(lattice=[f"{size}x{size}" for size in CLEAN.L])).x) == 15
+
+
+@pytest.mark.parametrize(
+    ("name", "first", "second", "wanted"),
+    [
+        ("sigma", 0.1, 0.2, "0.1"),
+        ("dt", 0.1, 0.2, "0.1"),
+        ("n", 1, 2, "1"),
+        ("N", 2, 3, "2"),
+        ("h", np.nan, 0.1, "blank"),
+        ("dec", "A", "a", "A"),
+    ],
+)
+def test_a_second_parameter_is_noticed_under_any_name_and_can_be_picked(name, first, second, wanted):
+    with pytest.raises(CritscaleError, match=f"{name} is a second parameter"):
+        read_averages(two_families(name, first, second))
+    table = read_averages(two_families(name, first, second), where=f"{name}={wanted}")
+    assert np.allclose(np.c_[table.y, table.error], CLEAN[["U", "dU"]])
+
+
+def test_a_picked_sigma_is_no_error():
+    assert read_averages(two_families("sigma", 0.1, 0.2).drop(columns="dU"), where="sigma=0.1").error is None
+
+
+@pytest.mark.parametrize(
+    ("other", "header", "is_read"),
+    [("m h e", False, False), ("m h e", True, False), ("e m", True, False), ("m e h", True, True)],
+)
+def test_one_list_of_roles_must_fit_all_files(other, header, is_read):
+    SERIES.to_csv("data/L4_T2.csv", header=header, index=False)
+    SERIES.assign(h=0.5)[other.split()].to_csv("data/L8_T2.csv", header=header, index=False)
+    if is_read:
+        assert np.allclose(read_series("data", "m,e", 2).points[8, 2][0].e, SERIES.e)
+    else:
+        with pytest.raises(CritscaleError, match="one list of roles cannot fit both"):
+            read_series("data", "m,e", 2)
+
+
+def test_the_error_of_the_control_parameter_is_not_the_observables():
+    frame = CLEAN.assign(dT=0.05)[["L", "T", "dT", "U", "dU"]].set_axis(["L", "T", "err", "U", "err"], axis=1)
+    assert np.allclose(read_averages(frame).error, CLEAN.dU)
+    with pytest.raises(CritscaleError, match="--error-column"):
+        read_averages(frame.iloc[:, :4])
+    assert np.allclose(read_averages(frame.iloc[:, :4], "L,T,err,y").error, 0.05)
+
+
+@pytest.mark.parametrize("data", ["data", "data/L{L}_T{T}*.csv"])
+@pytest.mark.parametrize("spelled", ["0.210D+01", "2_1", "2-1", "2dot1"])
+def test_a_temperature_in_a_name_is_never_cut_short(spelled, data):
+    SERIES.to_csv(f"data/L4_T{spelled}.csv", index=False)
+    if "D" in spelled:
+        assert list(read_series(data, dim=2).points) == [(4, 2.1)]
+    else:
+        with pytest.raises(CritscaleError, match="may be its decimals"):
+            read_series(data, dim=2)
+
+
+def test_a_template_or_a_column_settles_an_unclear_name():
+    SERIES.to_csv("data/L4_T2_1.csv", index=False)
+    assert list(read_series("data/*T{T}_*", dim=2).points) == [(4, 2)]
+    CLEAN.to_csv("T2_3.csv", index=False)
+    assert len(read_averages("T2_3.csv").x) == 15
+
+
+@pytest.mark.parametrize("link", ["data/L4/T3.csv", "data/L8"])
+def test_a_link_that_leads_nowhere_gets_a_note(link):
+    Path("data/L4").mkdir()
+    SERIES.to_csv("data/L4/T2.csv", index=False)
+    Path(link).symlink_to("nowhere")
+    assert link in read_series("data/L{L}/T{T}.csv", dim=2).notes[0]
+
+
+def test_rows_that_were_never_filled_are_cut_and_measured_zeros_are_kept():
+    padded = {name: np.r_[column, np.zeros(8)] for name, column in SERIES.items()}
+    dataset = read_series({(4, 2.0): padded, (4, 9.0): np.tile([0.5, -0.25, 0, 0], 20)}, dim=2)
+    assert [chains[0].m.size for chains in dataset.points.values()] == [60, 80]
+    assert "8 row(s) of zeros" in dataset.notes[0]
+
+
+@pytest.mark.parametrize(
+    ("line", "words"), [("{T} {U}\n", "does not depend on the size"), ("{U}\n{dU}\n", "stands for one point")]
+)
+def test_a_file_for_each_point_holds_a_value_and_its_error(line, words):
+    for row in CLEAN.to_dict("records"):
+        Path("data/L{L}_T{T}.txt".format(**row)).write_text(line.format(**row))
+    with pytest.raises(CritscaleError, match=words):
+        read_averages("data/L{L}_T{T}.txt")
+
+
+@pytest.mark.parametrize(
+    ("header", "line", "words"),
+    [
+        ("", "{T} {L} {U} {dU}", "a size of 2.1"),
+        ("L T U dU", "{L} {T} {U} 2.38*^-3", r"dU has '2.38\*\^-3', a notation"),
+        ("L T U chi", "{L} {T} {U:.3f}(2) {dU}", r"U has '0.514\(2\)', a notation"),
+        ("", "{{{L}, {T}, {U}, {dU}}},", "a notation"),
+        ("L T U dU_stat dU_sys", "{L} {T} {U} {dU} 0.01", "dU_stat and dU_sys"),
+        ("L T U err_low err_high", "{L} {T} {U} {dU} {dU}", "err_high and err_low"),
+        (",8,16,32", "{T},{U},{U},{U}", "empty corner"),
+        ("L T U L T U", "{L} {T} {U} 64 {T} {dU}", "side by side"),
+        ("T,L=8,L=16,err,err", "{T},{U},{U},{dU},{dU}", "followed by its error"),
+    ],
+)
+def test_a_table_that_is_not_understood_is_refused_for_its_true_cause(header, line, words):
+    Path("a.txt").write_text("\n".join([header, *(line.format(**row) for row in CLEAN.to_dict("records")), ""]))
+    with pytest.raises(CritscaleError, match=words):
+        read_averages("a.txt")
+
+
+def test_other_observables_are_not_taken_for_errors():
+    frame = CLEAN.rename(columns={"U": "m", "dU": "abs_m"}).assign(dm_abs=0.1, m_abs=CLEAN.U, variance=CLEAN.U)
+    assert read_averages(frame, names={"y": "m"}).error is None
+
+
+def test_a_matrix_that_cannot_be_used_is_named():
+    axes, values = {"L": [8, 16, 32], "T": CLEAN["T"][:5]}, CLEAN.U.to_numpy().reshape(3, 5)
+    for arrays, words in (
+        ({"U": values + 0j, "dU": values}, "a complex number"),
+        ({"U": values, "U_err": values.T}, "U_err and U differ in shape"),
+        ({"U_err": values.T, "U": values}, "U and U_err differ in shape"),
+    ):
+        np.savez("a.npz", **axes, **arrays)
+        with pytest.raises(CritscaleError, match=words):
+            read_averages("a.npz")
+
+
+def test_what_exists_but_is_not_read_is_not_called_missing():
+    SERIES.to_csv("data/L4_T2.1", index=False)
+    with pytest.raises(CritscaleError, match=r"suffix.*'data/\*'"):
+        read_series("data", dim=2)
+    assert list(read_series("data/*", dim=2).points) == [(4, 2.1)]
+    os.mkfifo("pipe")
+    with pytest.raises(CritscaleError, match="is a pipe"):
+        read_averages("pipe")
+    with pytest.raises(CritscaleError, match="is a run folder"):
+        critscale.analyze([RUN, "data"])
