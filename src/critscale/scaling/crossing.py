@@ -23,6 +23,8 @@ SETTLED = 0.02
 """The iteration ends when its step is this share of the error."""
 DISTANCE, MOST_GROWTH = 2.0, 2.0
 """The fit is repeated this many errors from Tc, and its error grows by up to this factor if it is weaker there."""
+SLOPE_SCATTER = 0.15
+"""The share by which corrections to scaling may move a size's slope from a power law."""
 PLACES = 5
 """About how many temperatures on each side are asked whether the sizes part."""
 
@@ -150,6 +152,7 @@ class CrossingFit:
         points, slopes, rates, means = (np.array(column) for column in list(zip(*found, strict=True))[1:])
         lengths = lengths_of(curves, self.scaling)
         nuisance = self.nuisance and rates[:, None] * self.nuisance(lengths, means).reshape(len(curves), -1)
+        slopes = _steadied(slopes, lengths)
         return (
             Tangents(temperature, curves, points - self.trend(lengths)[:, None], slopes, nuisance)
             if np.ptp(slopes)
@@ -159,8 +162,8 @@ class CrossingFit:
     def _fit(self, tangents: Tangents) -> Average:
         return tangents.fit(self.scaling, self.scale.correction_factor)
 
-    def _tangent(self, curve: Curve, temperature: float) -> tuple[Floats, float, float, Floats] | None:
-        """The value with replicates, its slope, the scale's own slope, and all the means.
+    def _tangent(self, curve: Curve, temperature: float) -> tuple[Floats, Floats, float, Floats] | None:
+        """The value and its slope with replicates, the scale's own slope, and all the means.
 
         Just beyond what a curve covers, its tangent serves for as long as its bend is small beside its noise.
         """
@@ -175,7 +178,7 @@ class CrossingFit:
         change = slope * (temperature - nearest)
         if not 2e-9 + 2 * BEND * change[0] ** 2 < spread(value) < priors.MOST_NOISE:
             return None
-        return value + change, slope[0], rate, reading.means[0]
+        return value + change, slope, rate, reading.means[0]
 
     def _parting(self, crossing: Crossing, edge: float) -> float:
         """In errors, how clearly the sizes part between Tc and this edge, in the order that a crossing gives them.
@@ -229,6 +232,22 @@ class CrossingFit:
                 wrong = (crossing.values[-1] - value[0]) * np.sign(crossing.slopes[-1] * (nearest - crossing.tc.value))
                 misses.append((wrong - priors.LARGEST_DRIFT) / np.hypot(spread(value), crossing.errors[-1]))
         return max(misses)
+
+
+def _steadied(slopes: Floats, lengths: Floats) -> Floats:
+    """Each size's slope, drawn toward the power law of all sizes as far as its own noise calls for.
+
+    The fits take slopes as exact, so one that noise has made steep would pin Tc with false precision.
+    """
+    values, errors = slopes[:, 0], spread(slopes)
+    if len(values) < 3 or not (np.all(values > 0) or np.all(values < 0)):
+        return values
+    run, trend = np.log(lengths), np.abs(values)
+    for _ in range(2):
+        scatter = np.hypot(SLOPE_SCATTER, errors / np.minimum(trend, np.abs(values)))
+        trend = np.exp(np.polyval(np.polyfit(run, np.log(np.abs(values)), 1, w=1 / scatter), run))
+    trust = 1 / (1 + (errors / (SLOPE_SCATTER * trend)) ** 2)
+    return trust * values + (1 - trust) * np.sign(values) * trend
 
 
 def _shared_range(curves: Sequence[Curve], start: float) -> tuple[float, float]:
