@@ -183,3 +183,23 @@ def test_what_exists_but_is_not_read_is_not_called_missing():
         read_averages("pipe")
     with pytest.raises(CritscaleError, match="is a run folder"):
         critscale.analyze([RUN, "data"])
+
+
+@pytest.mark.parametrize(
+    ("comment", "words"), [("# L T dU U", "columns in another order"), ("# h = 0.1", "changes h for the rows below")]
+)
+def test_a_comment_that_changes_the_meaning_of_the_rows_is_refused(comment, words):
+    top, rest = (part.to_csv(sep=" ", header=False, index=False) for part in (CLEAN[:5], CLEAN[5:]))
+    Path("t.dat").write_text(f"# h = 0\n# L T U dU\n{top}{comment}\n{rest}")
+    with pytest.raises(CritscaleError, match=words):
+        read_averages("t.dat")
+
+
+def test_blocks_under_harmless_comments_are_read_and_rows_in_comments_get_a_note():
+    blocks = [
+        f"# L = {size}, seed: {size}\n{rows.to_csv(header=False, index=False)}" for size, rows in CLEAN.groupby("L")
+    ]
+    Path("t.csv").write_text("L,T,U,dU\n" + "".join(blocks) + "#32,2.6,0.4,0.003\n")
+    table = read_averages("t.csv")
+    assert table.y == pytest.approx(CLEAN.U)
+    assert "1 comment(s) in t.csv stand for rows that were not read, from line 20." in table.notes

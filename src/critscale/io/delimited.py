@@ -12,6 +12,7 @@ import pandas as pd
 
 from critscale.errors import CritscaleError
 from critscale.io import arrays
+from critscale.io.comments import Comments
 from critscale.io.text import COMMENT, SPACE, split_row
 
 NUMBER = re.compile(
@@ -45,6 +46,7 @@ class Dialect:
         """All rows, some at a time. Numbers are floats, empty cells are NaN, and anything else stays text."""
         footer: list[tuple[int, str]] = []
         number, tail = self.first_line + 1, ""
+        comments = Comments(self.label, self.header or [], self.titles)
         with self.opener() as stream:
             for _ in range(self.first_line):
                 stream.readline()
@@ -52,10 +54,13 @@ class Dialect:
                 whole = None if footer or len(text) <= PIECE else self._parsed(text)
                 for piece in [text] if whole is not None else _pieces(io.StringIO(text), PIECE):
                     frame = whole if whole is not None or footer else self._parsed(piece)
+                    if frame is None:
+                        comments.examine(piece, number)
                     if len(frame := self._checked(piece, number, footer) if frame is None else frame):
                         yield frame
                     number += piece.count("\n")
                 tail = (tail + text[-4000:])[-4000:]
+        notes += comments.notes()
         if footer:
             notes.append(f"{len(footer)} line(s) below the rows of {self.label} were skipped: {footer[0][1]!r}.")
         else:
