@@ -203,3 +203,10 @@ def test_blocks_under_harmless_comments_are_read_and_rows_in_comments_get_a_note
     table = read_averages("t.csv")
     assert table.y == pytest.approx(CLEAN.U)
     assert "1 comment(s) in t.csv stand for rows that were not read, from line 20." in table.notes
+
+
+def test_boxes_of_one_volume_and_two_shapes_are_not_pooled():
+    critscale.sample("cubic", size=4, shape=(4, 1, 1), temperature=9, samples=20, seed=1).save("data/a.npz")
+    critscale.sample("cubic", size=6, shape=(2, 2, 1), temperature=9, samples=20, seed=1).save("data/b.csv")
+    with pytest.raises(CritscaleError, match="different shapes, 2x2x1 and 4x1x1"):
+        read_series("data")

@@ -95,6 +95,7 @@ def read_series(
     points: Points = defaultdict(list)
     dimensions, settings = set(), Settings(wanted)
     boxes: dict[float, str] = {}
+    shapes: set[str] = set()
     for table in map(_without_time, read_tables(specs, request)):
         if is_reported_table(table.label):
             raise CritscaleError(
@@ -108,6 +109,9 @@ def read_series(
         if boundary and dataset.boundary not in (None, boundary):
             raise CritscaleError(f"The data in {dataset.name} mix open and periodic boundaries; give one kind.")
         dataset.boundary = dataset.boundary or (str(boundary) if boundary else None)
+        if own and (shape := table.single("box")) and len(shapes := shapes | {str(shape)}) > 1:
+            listed = " and ".join(sorted(shapes))
+            raise CritscaleError(f"The data mix boxes of different shapes, {listed}; give one kind.")
         dimensions.add(table.dimension)
         dataset.configurations |= table.sites is not None
         dataset.sites_known |= bool(table.sites or own)

@@ -50,6 +50,7 @@ class Series:
     model: str = "ising"
     sites: int | None = None
     boundary: str = PERIODIC
+    shape: list[int] | None = None
 
     def summary(self) -> dict[str, Any]:
         return {
@@ -65,6 +66,7 @@ class Series:
         """What `save` writes, by name."""
         lattice = {"L": self.size, "dimension": self.dimension, "boundary": self.boundary}
         lattice |= {SITE_COUNT: self.sites} if self.sites else {}
+        lattice |= {"box": "x".join(map(str, self.shape))} if len(set(self.shape or ())) > 1 else {}
         size = {"N": self.size} if self.dimension is None else lattice
         spins = {} if self.spins is None else {"spins": self.spins}
         about = {"system": self.system, "model": self.model, "seed": self.seed, "tau": self.tau, OUR_MARK: __version__}
@@ -156,5 +158,5 @@ def sample(
         m, e = m[0], e[0]
     return Series(
         chosen.name, chosen.dimension, size, temperature, seed, m, e, configurations, tau, burn_in,
-        model=chosen.model.name, sites=chosen.sites(size), boundary=chosen.box.boundary,
+        model=chosen.model.name, sites=chosen.sites(size), boundary=chosen.box.boundary, shape=chosen.shape,
     )  # fmt: skip
