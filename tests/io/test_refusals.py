@@ -49,7 +49,7 @@ def test_samples_of_each_point_are_not_taken_for_averages(tmp_path):
 
 def test_blocks_under_comments_are_not_taken_for_one_size(tmp_path):
     (tmp_path / "a.dat").write_text("".join(f"# L = {size}\n1 0.5\n2 0.4\n\n" for size in (8, 16)))
-    with pytest.raises(CritscaleError, match="Sizes in comments are not read"):
+    with pytest.raises(CritscaleError, match="changes L for the rows below it; give L a column"):
         read_averages(tmp_path / "a.dat")
 
 

@@ -172,4 +172,4 @@ def test_a_curve_that_a_coarse_grid_leaves_undetermined_gives_no_crossing():
     """Wolff series of the cubic lattice at six temperatures. Interpolation gives size 8 a wild slope near the last."""
     result = critscale.analyze(SERIES / "coarse-grid.csv.gz", dim=3)
     assert result.tc is None
-    assert "does not show clearly" in result.warnings[0]
+    assert "the grid is too coarse: the cumulants cross between T = 4.4439 and 4.697" in result.warnings[0]

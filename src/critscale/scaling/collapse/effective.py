@@ -32,9 +32,10 @@ class Effective:
 
     @classmethod
     def of(cls, found: Collapse) -> "Effective | None":
-        """None with fewer than three sizes, or unless both fits settle."""
+        ""X""
         model = found.widest.model
-        sizes = [curve.size[0] for curve in model.points.curves() if len(curve) >= 4]
+        centre = found.centre.value
+        sizes = [c.size[0] for c in model.points.curves() if len(c) >= 4 and c.x[0] < centre < c.x[-1]]
         if len(sizes) < 3:
             return None
         known, pairs = model.form, (sizes[:2], sizes[-2:])
