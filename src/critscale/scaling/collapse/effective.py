@@ -32,7 +32,7 @@ class Effective:
 
     @classmethod
     def of(cls, found: Collapse) -> "Effective | None":
-        ""X""
+        """None unless three sizes have points on both sides of the centre, and both fits settle."""
         model = found.widest.model
         centre = found.centre.value
         sizes = [c.size[0] for c in model.points.curves() if len(c) >= 4 and c.x[0] < centre < c.x[-1]]
