@@ -129,7 +129,7 @@ def odd_arrays(rng: random.Random, in_groups: bool) -> bytes:
     with h5py.File(image, "w") as file:
         for name, array in arrays.items():
             group = file.require_group(rng.choice(["/", "/", "L8", "L16/T2.1", "4/2.2", "parameters"]))
-            (group.attrs if rng.random() < 0.2 else group)[name] = array
+            (group.attrs if rng.random() < 0.2 and array.nbytes < 2**15 else group)[name] = array  # HDF5 limits those
     return image.getvalue()
 
 

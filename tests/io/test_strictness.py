@@ -210,3 +210,9 @@ def test_boxes_of_one_volume_and_two_shapes_are_not_pooled():
     critscale.sample("cubic", size=6, shape=(2, 2, 1), temperature=9, samples=20, seed=1).save("data/b.csv")
     with pytest.raises(CritscaleError, match="different shapes, 2x2x1 and 4x1x1"):
         read_series("data")
+
+
+def test_a_whole_number_too_large_for_a_float_is_refused():
+    Path("t.json").write_text(CLEAN.to_json(orient="records").replace('"L":16', '"L":' + "1" * 400, 1))
+    with pytest.raises(CritscaleError):
+        read_averages("t.json")

@@ -2,7 +2,9 @@
 
 import math
 from collections.abc import Callable, Iterable, Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field, replace
+from functools import cached_property
 from typing import Any
 
 import numpy as np
@@ -56,7 +58,7 @@ class Table:
     guessed: bool = False
     """Whether nothing but their number gave the columns their names."""
 
-    @property
+    @cached_property
     def rows(self) -> int:
         return max(map(len, self.columns.values()), default=0)
 
@@ -139,9 +141,10 @@ def as_numbers(values: Array) -> Floats:
     if values.dtype.kind == "b":
         return values.view(np.int8)
     if values.dtype.kind in "OU":
-        numbers = np.asarray(pd.to_numeric(values.astype(object).ravel(), errors="coerce"))
-        if numbers.dtype.kind != "c":
-            return numbers.astype(float).reshape(values.shape)
+        with suppress(OverflowError):  # a whole number too large for a float
+            numbers = np.asarray(pd.to_numeric(values.astype(object).ravel(), errors="coerce"))
+            if numbers.dtype.kind != "c":
+                return numbers.astype(float).reshape(values.shape)
     return np.full(values.shape, np.nan)
 
 
