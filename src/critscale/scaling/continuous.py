@@ -39,7 +39,7 @@ class BinderFit:
         if laws := power_laws(curves, crossing, scaling):
 
             def log_evidence(trial: Scaling) -> float:
-                fits = crossing.tangents.fit(trial, BINDER.correction_factor), *laws.fits(trial)
+                fits = crossing.tangents.fit(trial, BINDER), *laws.fits(trial)
                 return sum(fit.log_evidence for fit in fits)
 
             scaling = with_fitted_length(scaling, laws.lengths[-1], log_evidence)
@@ -85,7 +85,8 @@ def fit_binder(
     refused = refused if expected.may_jump else replace(refused, guess=crossing.tc)
     unknown = Estimate(0.0, 1.0)
     sharpening = None if fit.scaling.universality and confirmed else exponents.inverse_nu if exponents else unknown
-    problem = objection(replace(crossing.evidence, height=fit.height, sharpening=sharpening))
+    lowest = priors.LOWEST_OPEN_HEIGHT if fit.scaling.has_surface else priors.HEIGHTS[0]
+    problem = objection(replace(crossing.evidence, height=fit.height, lowest_height=lowest, sharpening=sharpening))
     if problem := _first_order_doubt(fit, curves, peaks, start) or problem:
         return replace(refused, warnings=[problem], guess=(not expected.may_jump and _flank(crossing)) or refused.guess)
     warnings, transfer = _about_sizes(curves, crossing), "untested"

@@ -21,11 +21,10 @@ def correction_terms(
 
     A term falls as a power only well beyond the corrections' own length, and varies slowly below it.
     """
-    shifted = np.asarray(lengths)[:, None] + scaling.correction_length
-    relative = shifted / (microscopic_length(scaling) + scaling.correction_length)
+    relative = _relative(scaling, lengths)
     shared = [] if also is None else [also[1] * relative ** -also[0]]
     if scaling.has_surface:
-        shared.append(priors.SURFACE_PRIOR * relative ** -(1 / (scaling.dimension or 1) if scaling.in_sites else 1))
+        shared.append(priors.SURFACE_PRIOR * _one_over_side(scaling, relative))
     return {
         powers: factor
         * np.hstack(
@@ -37,6 +36,22 @@ def correction_terms(
         )
         for powers in scaling.corrections
     }
+
+
+def surface_terms(scaling: Scaling, lengths: Floats) -> Floats:
+    """The terms in 1/L and its square whose priors never narrow, since every open boundary shifts the side."""
+    if not scaling.has_surface:
+        return np.empty((len(lengths), 0))
+    return np.array(priors.LASTING_SURFACE) * _one_over_side(scaling, _relative(scaling, lengths)) ** [1, 2]
+
+
+def _relative(scaling: Scaling, lengths: Floats) -> Floats:
+    shifted = np.asarray(lengths)[:, None] + scaling.correction_length
+    return shifted / (microscopic_length(scaling) + scaling.correction_length)
+
+
+def _one_over_side(scaling: Scaling, relative: Floats) -> Floats:
+    return relative ** -(1 / (scaling.dimension or 1) if scaling.in_sites else 1)
 
 
 def lasting_terms(scaling: Scaling, lengths: Floats, of_slope: bool = False) -> Floats:

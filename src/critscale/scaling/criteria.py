@@ -20,6 +20,7 @@ class Evidence:
     """In errors, how clearly the sizes part on each side, as they must if the critical point lies between."""
     height: float = 0.5
     """Where the curves cross, as a share of the range of their quantity."""
+    lowest_height: float = priors.HEIGHTS[0]
     drift: Estimate | None = None
     """How fast the largest sizes still differ there, per unit of ln(size), in units of the curves' own scale."""
     largest_miss: float = 0.0
@@ -46,7 +47,7 @@ def objection(evidence: Evidence, control: str = "T") -> Remark | None:
         return refusal(
             f"the fit leads outside the range that the larger sizes cover, {low:.5g} to {high:.5g}", Need.POINTS, side
         )
-    if not priors.HEIGHTS[0] < evidence.height < priors.HEIGHTS[1]:
+    if not evidence.lowest_height < evidence.height < priors.HEIGHTS[1]:
         phase = "disordered" if evidence.height < 0.5 else "ordered"
         return refusal(f"the curves meet {near} only where all sizes are {phase} alike", Need.LARGER_SIZES)
     if evidence.fading > priors.CLEAR:

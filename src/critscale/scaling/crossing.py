@@ -9,7 +9,7 @@ import numpy as np
 from critscale.arrays import Floats
 from critscale.models.universality import Scaling
 from critscale.scaling import priors
-from critscale.scaling.corrections import correction_terms
+from critscale.scaling.corrections import correction_terms, surface_terms
 from critscale.scaling.criteria import Evidence
 from critscale.scaling.curves import Curve, Quantity
 from critscale.scaling.scales import Scale
@@ -53,12 +53,13 @@ class Tangents:
         run = np.log([curve.size for curve in self.curves[first:]])
         return (weights * (run - np.average(run, weights=weights))) @ points
 
-    def fit(self, scaling: Scaling, factor: float) -> Average:
+    def fit(self, scaling: Scaling, scale: Scale) -> Average:
         """Term 0 is the step from this temperature to Tc, and term 1 the height there."""
-        terms = correction_terms(scaling, lengths_of(self.curves, scaling), factor=factor)
-        return average_fits(
-            self.points, np.column_stack([-self.slopes, np.ones(len(self.slopes))]), terms, self.nuisance
-        )
+        lengths, factor = lengths_of(self.curves, scaling), scale.correction_factor
+        surface = factor * scale.surface_share * surface_terms(scaling, lengths)
+        lasting = [surface, *([] if self.nuisance is None else [self.nuisance])]
+        leading = np.column_stack([-self.slopes, np.ones(len(self.slopes))])
+        return average_fits(self.points, leading, correction_terms(scaling, lengths, factor=factor), np.hstack(lasting))
 
 
 @dataclass(frozen=True)
@@ -160,7 +161,7 @@ class CrossingFit:
         )
 
     def _fit(self, tangents: Tangents) -> Average:
-        return tangents.fit(self.scaling, self.scale.correction_factor)
+        return tangents.fit(self.scaling, self.scale)
 
     def _tangent(self, curve: Curve, temperature: float) -> tuple[Floats, Floats, float, Floats] | None:
         """The value and its slope with replicates, the scale's own slope, and all the means.

@@ -13,6 +13,10 @@ SLOPE_PRIOR, WINDOW_PRIOR = 1.2, 0.2
 """The size of the analytic corrections to a slope in T, and to a threshold that was learned in a window of T."""
 SURFACE_PRIOR = 0.6
 """The size of the correction in 1/L that an open boundary adds, which moves each side by about two sites."""
+LASTING_SURFACE = (0.8, 1.2)
+"""In an open box the classifier's crossing also has these, in 1/L and its square: it is corrected as 1/(L + 4)."""
+PLAIN_SURFACE_SHARE = 0.25
+"""The share of those that a ratio such as Binder's has, in which the shift of the order parameter's size cancels."""
 THIN_NOISE = 0.25
 """Noise on the scale of a crossing counts for root 2 times as much at this size, and for twice as much at most."""
 MOST_NOISE = 1.0
@@ -30,6 +34,8 @@ HOPELESS_FIT = 1e-5
 """The p-value below which even the best fit is taken not to describe the data."""
 HEIGHTS = (0.18, 0.97)
 """Where curves may cross, as shares of their range. Binder's cumulants of known classes cross between 0.4 and 0.92."""
+LOWEST_OPEN_HEIGHT = 0.08
+"""The lower of those bounds for an open box. In three dimensions its cumulants cross near 0.2."""
 LARGEST_DRIFT = 0.3
 """How fast, per unit of ln L, the largest sizes may still differ at Tc. Beyond that it is no small correction."""
 TESTABLE = 0.25

@@ -22,6 +22,8 @@ class Scale:
     quantity: Quantity
     lowest: float = -math.inf
     highest: float = math.inf
+    surface_share: float = priors.PLAIN_SURFACE_SHARE
+    """Of an open boundary's lasting corrections."""
 
     @property
     def correction_factor(self) -> float:
@@ -57,4 +59,4 @@ class Scale:
 
 BINDER = Scale(binder, highest=2 / 3)
 """Minus the logarithm of the relative variance of m^2, up to a constant."""
-OUTPUT = Scale(mean_output, 0.0, 1.0)
+OUTPUT = Scale(mean_output, 0.0, 1.0, surface_share=1.0)

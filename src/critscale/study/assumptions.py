@@ -76,11 +76,18 @@ def table_assumptions(answer: Answer, question: Question) -> dict[str, Any]:
     }
 
 
+_SURFACE = {
+    "surface_prior": priors.SURFACE_PRIOR,
+    "lasting_surface_priors": [*priors.LASTING_SURFACE],
+    "binder_surface_share": priors.PLAIN_SURFACE_SHARE,
+}
+
+
 def _corrections(scaling: Scaling) -> dict[str, Any]:
     return {
         "correction_exponents": _distinct(scaling.corrections),
         "correction_priors": [priors.LEADING_PRIOR, priors.FURTHER_PRIOR],
-        **({"surface_prior": priors.SURFACE_PRIOR} if scaling.has_surface else {}),
+        **(_SURFACE if scaling.has_surface else {}),
         "microscopic_length": microscopic_length(scaling),
     } | _AVERAGING
 
