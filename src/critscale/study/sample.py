@@ -66,7 +66,8 @@ class Series:
         """What `save` writes, by name."""
         lattice = {"L": self.size, "dimension": self.dimension, "boundary": self.boundary}
         lattice |= {SITE_COUNT: self.sites} if self.sites else {}
-        lattice |= {"box": "x".join(map(str, self.shape))} if len(set(self.shape or ())) > 1 else {}
+        if self.shape and len(set(self.shape)) > 1:
+            lattice["box"] = "x".join(map(str, self.shape))
         size = {"N": self.size} if self.dimension is None else lattice
         spins = {} if self.spins is None else {"spins": self.spins}
         about = {"system": self.system, "model": self.model, "seed": self.seed, "tau": self.tau, OUR_MARK: __version__}
