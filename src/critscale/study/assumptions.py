@@ -76,18 +76,16 @@ def table_assumptions(answer: Answer, question: Question) -> dict[str, Any]:
     }
 
 
-_SURFACE = {
-    "surface_prior": priors.SURFACE_PRIOR,
-    "lasting_surface_priors": [*priors.LASTING_SURFACE],
-    "binder_surface_share": priors.PLAIN_SURFACE_SHARE,
-}
-
-
 def _corrections(scaling: Scaling) -> dict[str, Any]:
+    surface = {
+        "surface_prior": priors.SURFACE_PRIOR,
+        "lasting_surface_priors": list(priors.LASTING_SURFACE),
+        "binder_surface_share": priors.PLAIN_SURFACE_SHARE,
+    }
     return {
         "correction_exponents": _distinct(scaling.corrections),
         "correction_priors": [priors.LEADING_PRIOR, priors.FURTHER_PRIOR],
-        **(_SURFACE if scaling.has_surface else {}),
+        **(surface if scaling.has_surface else {}),
         "microscopic_length": microscopic_length(scaling),
     } | _AVERAGING
 
