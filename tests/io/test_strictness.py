@@ -216,3 +216,9 @@ def test_a_whole_number_too_large_for_a_float_is_refused():
     Path("t.json").write_text(CLEAN.to_json(orient="records").replace('"L":16', '"L":' + "1" * 400, 1))
     with pytest.raises(CritscaleError):
         read_averages("t.json")
+
+
+def test_a_table_of_too_many_columns_is_refused():
+    Path("t.csv").write_text("L,T" + ",U" * 6000 + "\n" + ("8,2.1" + ",0.5" * 6000 + "\n") * 3)
+    with pytest.raises(CritscaleError, match="6002 columns, and the limit is 5000"):
+        read_averages("t.csv")

@@ -20,6 +20,8 @@ from critscale.io.spins import Layout, SpinCounter, layout_of
 from critscale.io.table import ReadSpec, Request, Table, as_numbers, constants
 
 MOST_ROWS = 100_000_000
+MOST_COLUMNS = 5000
+"""Beside those of spins. Each is examined by itself."""
 
 
 def read_tables(specs: Iterable[ReadSpec], request: Request) -> Iterator[Table]:
@@ -46,6 +48,11 @@ def read(spec: ReadSpec, request: Request) -> Table:
     counter = SpinCounter(table.label, table.model or request.model, request.keep_spins)
     plain: dict[int, list[Array]] = {n: [] for n, name in enumerate(names or ()) if name not in (SKIP, SPINS)}
     spins = [n for n, name in enumerate(names or ()) if name == SPINS]
+    if len(plain) > MOST_COLUMNS:
+        raise CritscaleError(
+            f"{table.label} has {len(plain)} columns, and the limit is {MOST_COLUMNS}; remove those that are not "
+            "needed, or if they hold spins, say so with --columns."
+        )
     _check_length(table.label, block.shape[0])
     rows = 0
     with reading(table.label):
