@@ -8,7 +8,7 @@ from critscale.io.roles import SKIP, is_bookkeeping, role_of, simplified
 from critscale.io.text import COMMENT
 
 _SETTING = re.compile(r"([^\W\d]\w*)\s*[=:]\s*([-+]?\.?\d[\d.]*(?:[eE][-+]?\d+)?)")
-_ROWS = re.compile(r"[#%\s]*([-+]?[\d.]+([eE][-+]?\d+)?[\s,;|]+)+[-+]?\.?\d|.*\d+ more rows")
+_ROWS = re.compile(r"[#%\s]*([-+]?[\d.]+([eE][-+]?\d+)?[\s,;|]+)+[-+]?\.?\d|.*\d more rows")
 
 
 @dataclass

@@ -4,42 +4,21 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from critscale.arrays import Array, Floats
 from critscale.models.universality import Scaling
 from critscale.scaling.advice import Need, Remark, refusal
-from critscale.scaling.curves import M2, Curve, Reading
+from critscale.scaling.curves import M2, Curve
+from critscale.scaling.interpolation import SampledCurve
 from critscale.scaling.ordering import Ordering, clearest_ordering
-from critscale.stats.replicates import replicate
 
 COARSE = 0.5
 """A step in ln <m^2> between neighbouring temperatures, beyond which interpolating costs more than noise does."""
-
-
-class SampledCurve(Curve):
-    """A curve's means at its sampled temperatures alone, with nothing reweighted or interpolated. It has no slopes."""
-
-    def __init__(self, curve: Curve) -> None:
-        self.size, self.sites = curve.size, curve.sites
-        tallies = sorted(curve.tallies, key=lambda tally: tally.temperature)
-        self._temperatures = np.array([tally.temperature for tally in tallies])
-        self._means = np.array([replicate(*tally.as_sampled(), (self.size, n)) for n, tally in enumerate(tallies)])
-
-    def covers(self, temperatures: float | Floats) -> Array:
-        return np.isin(temperatures, self._temperatures)
-
-    def read(self, temperatures: float | Floats) -> Reading:
-        means = self._means[np.searchsorted(self._temperatures, temperatures)]
-        return Reading(means, np.full_like(means, np.nan))
-
-    def grid(self) -> Floats:
-        return self._temperatures
 
 
 def sampled_ordering(curves: Sequence[Curve], scaling: Scaling) -> Ordering | None:
     """The ordering of two sizes at the temperatures where both were sampled, if it shows them to cross."""
     if len(curves) < 2 or not all(curve.tallies for curve in curves):
         return None
-    ordering = clearest_ordering([SampledCurve(curve) for curve in curves], scaling)
+    ordering = clearest_ordering([SampledCurve(curve.size, curve.sites, curve.tallies) for curve in curves], scaling)
     return ordering if ordering.crosses else None
 
 
@@ -47,7 +26,8 @@ def coarse_grid(curves: Sequence[Curve], scaling: Scaling) -> Remark | None:
     """The refusal of a grid that has a crossing, but too few temperatures around it."""
     if (ordering := sampled_ordering(curves, scaling)) is None:
         return None
-    largest, (low, high) = SampledCurve(curves[-1]), ordering.bracket
+    top, (low, high) = curves[-1], ordering.bracket
+    largest = SampledCurve(top.size, top.sites, top.tallies)
     grid = largest.grid()
     steps = np.abs(np.diff(np.log(largest.read(grid).means[:, 0, M2])))
     near = np.flatnonzero((grid[1:] >= low) & (grid[:-1] <= high))

@@ -21,7 +21,27 @@ FLOOR = 1e-3
 """It keeps the logarithms of vanishing fluctuations, and of saturated outputs, finite."""
 
 
-class InterpolatedCurve(Curve):
+class SampledCurve(Curve):
+    """A curve's means at its sampled temperatures alone, with nothing reweighted or interpolated. It has no slopes."""
+
+    def __init__(self, size: int, sites: int, tallies: Sequence[Tally]) -> None:
+        self.size, self.sites = size, sites
+        self.tallies = tallies = sorted(tallies, key=lambda tally: tally.temperature)
+        self._temperatures = np.array([tally.temperature for tally in tallies])
+        self._means = np.array([replicate(*tally.as_sampled(), (self.size, n)) for n, tally in enumerate(tallies)])
+
+    def covers(self, temperatures: float | Floats) -> Array:
+        return np.isin(temperatures, self._temperatures)
+
+    def read(self, temperatures: float | Floats) -> Reading:
+        means = self._means[np.searchsorted(self._temperatures, temperatures)]
+        return Reading(means, np.full_like(means, np.nan))
+
+    def grid(self) -> Floats:
+        return self._temperatures
+
+
+class InterpolatedCurve(SampledCurve):
     """Around each temperature, a cubic through as many of its neighbours as it fits.
 
     Two distances join the replicates, as the error of interpolating: from the polynomial of the next degree, and from
@@ -29,10 +49,7 @@ class InterpolatedCurve(Curve):
     """
 
     def __init__(self, size: int, sites: int, tallies: Sequence[Tally]) -> None:
-        self.size, self.sites = size, sites
-        self.tallies = tallies = sorted(tallies, key=lambda tally: tally.temperature)
-        self._temperatures = np.array([tally.temperature for tally in tallies])
-        self._means = np.array([replicate(*tally.as_sampled(), (size, n)) for n, tally in enumerate(tallies)])
+        super().__init__(size, sites, tallies)
         self._errors = np.maximum(spread(self._means, axis=1), 1e-6 * self._means[:, 0, M2, None])
         self._polynomials: dict[int, Floats] = {}
         self._own, self._shared = (
@@ -101,9 +118,8 @@ class InterpolatedCurve(Curve):
     def _polynomial(self, offsets: Floats, points: Array, degree: int) -> tuple[Floats, float]:
         """Its coefficients, with replicates, and its p-value."""
         coefficients = self._fitted(offsets, points, degree, self._means[points])
-        misfit = (polynomial.polyval(offsets[points], coefficients[:, 0]).T - self._means[points, 0]) / self._noise(
-            points
-        )
+        fitted = polynomial.polyval(offsets[points], coefficients[:, 0]).T
+        misfit = (fitted - self._means[points, 0]) / self._noise(points)
         p_value = chdtrc(max(1, len(points) - degree - 1), np.sum(misfit[:, : M4 + 1] ** 2, axis=0).max())
         return coefficients, float(p_value)
 
